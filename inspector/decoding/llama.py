@@ -3,6 +3,7 @@
 It gives the logits that transformers gives. It knows nothing of masks, sampling or text.
 """
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ from inspector.decoding.prefix_tree import PrefixTree
 
 CACHE_BYTES = 150_000_000  # grows past this only for rows that are all live at once
 SPAN_ROWS = 128  # attention is shared out among the cores in spans of this many tokens
+FREE_TOKENS = kernels.TILE_ROWS  # a pass over this many costs about as much as a pass over one
+_one_at_a_time = threading.Lock()  # for the cache, and for numba's simplest threading layer
 
 
 @dataclass(frozen=True)
@@ -30,17 +33,19 @@ class Layer:
     down: np.ndarray
 
 
-def suits(config: Any, folder: Path) -> bool:
+def suits(config: Any) -> bool:
     return (
-        config.model_type == "llama"
+        config.dtype == torch.bfloat16
         and config.hidden_act == "silu"
         and not (config.attention_bias or config.mlp_bias)
         and config.rope_parameters["rope_type"] in ("default", "llama3")
         and config.head_dim % kernels.WIDTH == 0
         and getattr(config, "quantization_config", None) is None
-        and _stored_types(folder) == {"BF16"}
-        and "model.embed_tokens.weight" in _tensor_files(folder)
     )
+
+
+def can_read(folder: Path) -> bool:
+    return _stored_types(folder) == {"BF16"} and "model.embed_tokens.weight" in _tensor_files(folder)
 
 
 def _tensor_files(folder: Path) -> dict[str, Path]:
@@ -63,7 +68,7 @@ def _inverse_frequencies(config: Any) -> np.ndarray:
 
 
 class FastLlama:
-    guess_length = 5  # with the token before them, one tile: about the cost of a single token
+    prompt_chunk = 384
 
     def __init__(self, config: Any, folder: Path) -> None:
         files = _tensor_files(folder)
@@ -77,6 +82,7 @@ class FastLlama:
             return kernels.pack(np.concatenate([bits(name) for name in names]))
 
         self.config = config
+        self.spare_tokens = FREE_TOKENS - 1
         self.layers = [
             Layer(
                 kernels.widen(bits(f"{at}.input_layernorm")),
@@ -100,6 +106,11 @@ class FastLlama:
         self.states = np.empty((self.tree.capacity, config.hidden_size), np.float32)
 
     def logits(self, queries: Sequence[Query]) -> list[np.ndarray]:
+        with _one_at_a_time:
+            self.spare_tokens = max(0, FREE_TOKENS // len(queries) - 1)
+            return self._logits(queries)
+
+    def _logits(self, queries: Sequence[Query]) -> list[np.ndarray]:
         rows = [query.tokens for query in queries]
         try:
             placed = self.tree.place(rows)

@@ -8,10 +8,19 @@ import numpy as np
 
 
 class Network(Protocol):
-    guess_length: int  # how many guessed tokens are worth checking in one pass
+    spare_tokens: int  # how many guessed tokens a row can add to a pass at little cost
+    prompt_chunk: int  # a longer prompt is read in parts, so that other work gets its turn
 
     def logits(self, queries: Sequence["Query"]) -> list[np.ndarray]:
         """One float32 array (count, vocabulary) per query. Caching is the network's business."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """The processor's tensors for a prompt's images."""
+
+    tensors: Mapping[str, Any]
+    prompt_length: int
 
 
 @dataclass(frozen=True)
@@ -21,4 +30,4 @@ class Query:
     network: Network
     tokens: tuple[int, ...]
     count: int = 1
-    pictures: Mapping[str, Any] | None = None  # the processor's tensors for the prompt's images
+    pictures: Pictures | None = None

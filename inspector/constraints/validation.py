@@ -1,0 +1,71 @@
+"""Whether an output meets its constraint, judged without the engine that wrote it.
+
+A pattern or grammar can take for ever, so callers run this in the sandbox.
+"""
+
+import json
+import re
+from itertools import islice
+from typing import Any
+
+from jsonschema.exceptions import best_match
+
+from inspector.constraints.constraint import Constraint, compile_pattern
+from inspector.constraints.gbnf import to_lark
+from inspector.constraints.schema import validator_of
+from inspector.paths import format_path
+from inspector.trace import Problem, Validation
+
+MAX_PROBLEMS = 20
+
+
+def validate(constraint: Constraint, text: str) -> Validation:
+    if constraint.kind == "schema":
+        return _against_schema(json.loads(constraint.text), text)
+    if constraint.kind in ("lark", "gbnf"):
+        return _against_grammar(constraint, text)
+    if compile_pattern(constraint.pattern).fullmatch(text):
+        return Validation(True)
+    what = "is not one of the choices" if constraint.kind == "choices" else "does not match"
+    return Validation(False, (Problem("$", constraint.kind, f"{text[:80]!r} {what}"),))
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+def _against_schema(schema: dict[str, Any], text: str) -> Validation:
+    validator, decoder = validator_of(schema), json.JSONDecoder(parse_constant=_refuse_constant)
+    try:
+        value = decoder.decode(text)
+    except ValueError as error:
+        problem = Problem("$", "syntax", f"it is not JSON ({error})")
+        opening = re.search(r"[{\[]", text)
+        try:
+            inside = validator.is_valid(decoder.raw_decode(text, opening.start())[0]) if opening else False
+        except ValueError:
+            inside = False
+        return Validation(False, (problem,), inside)
+    errors = [best_match([error]) for error in islice(validator.iter_errors(value), MAX_PROBLEMS)]
+    problems = tuple(
+        Problem(format_path(tuple(error.absolute_path)), str(error.validator), error.message[:200])
+        for error in errors
+    )
+    return Validation(not problems, problems)
+
+
+def _against_grammar(constraint: Constraint, text: str) -> Validation:
+    import lark
+
+    grammar = constraint.text
+    if constraint.kind == "gbnf":
+        grammar = to_lark(grammar)
+    # lark would read any file that an %import names; its own terminals are enough here.
+    if re.search(r"%import(?!\s+(common|unicode)\b)", grammar):
+        raise ValueError("only `common` and `unicode` can be imported")
+    try:
+        lark.Lark(grammar, lexer="dynamic_complete").parse(text)
+    except lark.UnexpectedInput as error:
+        place = f"at character {error.pos_in_stream + 1}" if (error.pos_in_stream or 0) >= 0 else "before the end"  # type: ignore[operator]
+        return Validation(False, (Problem("$", "grammar", f"it leaves the grammar {place}"),))
+    return Validation(True)

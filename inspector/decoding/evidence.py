@@ -1,0 +1,3 @@
+def with_evidence(trace, *a):
+    return trace
+    yield

@@ -1,0 +1,100 @@
+"""Any transformers model, on any device, behind the narrow interface."""
+
+import copy
+import inspect
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import DynamicCache
+
+from inspector.decoding.network import Pictures, Query
+from inspector.errors import InspectorError
+
+KEPT_CACHES = 4  # besides one for each row of the last pass
+
+
+@dataclass(frozen=True, eq=False)
+class Computed:
+    tokens: tuple[int, ...]
+    pictures: Pictures | None
+    cache: Any
+
+
+class TransformersNetwork:
+    prompt_chunk = 10**9
+
+    def __init__(self, module: Any) -> None:
+        self.module = module
+        layer_types = getattr(module.config.get_text_config(), "layer_types", None) or ()
+        # A recurrent layer cannot be wound back, so a wrong guess would cost a whole new reading.
+        attention_only = {*layer_types} <= {"full_attention", "sliding_attention"}
+        self.rewinds = attention_only and not getattr(module, "_is_stateful", False)
+        self.spare_tokens = 0 if not self.rewinds else 2 if module.device.type == "cpu" else 7
+        self._trims = "logits_to_keep" in inspect.signature(module.forward).parameters
+        self._computed: list[Computed] = []  # the most recent last
+        self._lock = threading.Lock()
+
+    def logits(self, queries: Sequence[Query]) -> list[np.ndarray]:
+        with self._lock, torch.inference_mode():
+            try:
+                return [self._forward(query) for query in queries]
+            except torch.OutOfMemoryError as error:
+                self._computed.clear()
+                raise InspectorError("The device ran out of memory. Shorten the prompt.") from error
+            finally:
+                del self._computed[: -len(queries) - KEPT_CACHES]
+
+    def _forward(self, query: Query) -> np.ndarray:
+        known, cache = self._fork(query)
+        inputs = {"input_ids": torch.tensor([query.tokens[known:]])}
+        if query.pictures:
+            inputs |= _picture_inputs(query.pictures, known, len(query.tokens))
+        inputs = {name: self._placed(value) for name, value in inputs.items()}
+        trimming = {"logits_to_keep": query.count} if self._trims else {}
+        output = self.module(**inputs, **trimming, cache=cache, use_cache=True)
+        if (cache := output.get("cache")) is not None:
+            self._computed.append(Computed(query.tokens, query.pictures, cache))
+        return output.logits[0, -query.count :].float().cpu().numpy()
+
+    def _fork(self, query: Query) -> tuple[int, Any]:
+        """How many of the query's tokens are computed already, and a cache of just those."""
+
+        def usable(old: Computed) -> int:
+            shared = len(commonprefix([old.tokens, query.tokens[: -query.count]]))
+            if old.pictures is not query.pictures:
+                return 0
+            if query.pictures and shared < query.pictures.prompt_length - 1:
+                return 0
+            return shared if self.rewinds or shared == len(old.tokens) == len(query.tokens) - 1 else 0
+
+        best = max(reversed(self._computed), key=usable, default=None)
+        if best is None or not (known := usable(best)):
+            return 0, DynamicCache() if self.rewinds else None
+        if known == len(best.tokens):  # a plain continuation takes the old one's place
+            self._computed.remove(best)
+            return known, best.cache
+        cache = copy.copy(best.cache)  # the tensors are shared: a layer replaces, never changes them
+        cache.layers = [copy.copy(layer) for layer in cache.layers]
+        cache.crop(known - len(best.tokens))
+        return known, cache
+
+    def _placed(self, value: Any) -> Any:
+        if not torch.is_tensor(value):
+            return value
+        return value.to(self.module.device, self.module.dtype if value.is_floating_point() else None)
+
+
+def _picture_inputs(pictures: Pictures, start: int, end: int) -> dict[str, Any]:
+    """Pixels go in with the prompt. A tensor with an entry for each token goes on as it ended."""
+    inputs = {}
+    for name, value in pictures.tensors.items():
+        if name.endswith(("token_type_ids", "cross_attention_mask")):
+            inputs[name] = value[:, torch.arange(start, end).clamp(max=pictures.prompt_length - 1)]
+        elif start == 0:
+            inputs[name] = value
+    return inputs

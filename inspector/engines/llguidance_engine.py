@@ -1,0 +1,49 @@
+"""llguidance (Guidance): an Earley parser that works out each mask as it is asked."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from llguidance import LLMatcher, LLTokenizer, grammar_from
+
+from inspector.engines.engine import SEPARATORS, Rules, Vocabulary
+
+
+class Engine:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        stops = list(vocabulary.stop_tokens)
+        self.tokenizer = LLTokenizer(vocabulary.tokenizer_json, eos_token=stops)
+
+    def compile(self, rules: Rules) -> "Matcher":
+        constraint = rules.constraint
+        if constraint.kind == "schema":
+            options: Any = None
+            if rules.whitespace in SEPARATORS:
+                item, key = SEPARATORS[rules.whitespace]
+                options = {"whitespace_flexible": False, "item_separator": item}
+                options["key_separator"] = key
+            grammar = LLMatcher.grammar_from_json_schema(constraint.text, defaults=options)
+        elif constraint.kind in ("lark", "gbnf"):
+            grammar = grammar_from(constraint.kind, constraint.text)
+        else:
+            grammar = grammar_from("regex", constraint.pattern)
+        return Matcher(LLMatcher(self.tokenizer, grammar, log_level=0)).checked()
+
+
+@dataclass(frozen=True)
+class Matcher:
+    matcher: LLMatcher
+
+    def mask(self) -> bytes:
+        bits = self.matcher.compute_bitmask()
+        self.checked()
+        return bits
+
+    def advance(self, token: int) -> "Matcher":
+        matcher = self.matcher.deep_copy()
+        matcher.consume_token(token)
+        return Matcher(matcher).checked()
+
+    def checked(self) -> "Matcher":
+        if self.matcher.is_error():  # it never raises
+            raise ValueError(self.matcher.get_error())
+        return self

@@ -1,0 +1,70 @@
+"""outlines: the constraint becomes a regex, and the regex a table of tokens for every state."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from outlines_core import Guide, Index
+from outlines_core import Vocabulary as OutlinesVocabulary
+from outlines_core.json_schema import build_regex_from_schema
+from tokenizers import Tokenizer
+
+from inspector.engines.engine import Rules, Vocabulary
+
+WHITESPACE = {"default": None, "compact": "", "flexible": r"[ \t\n\r]*"}
+
+
+class Engine:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        tokenizer = Tokenizer.from_str(vocabulary.tokenizer_json)
+
+        def spelling(token: str) -> str:  # as outlines has it: part of a character becomes U+FFFD
+            text = tokenizer.decoder.decode([token]) if tokenizer.decoder else token
+            return " " + text if token.startswith("▁") or token == "<0x20>" else text
+
+        spellings: dict[str, list[int]] = {}
+        for token, index in tokenizer.get_vocab().items():
+            spellings.setdefault(spelling(token), []).append(index)
+        stop = vocabulary.stop_tokens[0]
+        spellings.pop(spelling(tokenizer.id_to_token(stop)), None)
+        self.vocabulary = OutlinesVocabulary(stop, spellings)
+        self.words = max(vocabulary.size, tokenizer.get_vocab_size()) // 32 + 1
+
+    def compile(self, rules: Rules) -> "Matcher":
+        constraint = rules.constraint
+        if constraint.kind == "schema":
+            pattern = build_regex_from_schema(constraint.text, WHITESPACE[rules.whitespace])
+        else:
+            pattern = f"({constraint.pattern})"
+        return Matcher(_Walker(Index(pattern, self.vocabulary), self.words), ())
+
+
+class _Walker:
+    """A guide cannot be copied, so one is walked back and forth between prefixes."""
+
+    def __init__(self, index: Index, words: int) -> None:
+        self.guide, self.words = Guide(index), words
+        self.tokens: tuple[int, ...] = ()
+
+    def mask_after(self, tokens: tuple[int, ...]) -> np.ndarray:
+        known, self.tokens = self.tokens, (-1,)  # an error below must not leave a wrong prefix
+        if tokens[: len(known)] != known:
+            self.guide.reset()
+            known = ()
+        for token in tokens[len(known) :]:
+            self.guide.advance(token, return_tokens=False)
+        self.tokens = tokens
+        words = np.zeros(self.words, np.int32)
+        self.guide.write_mask_into(words.ctypes.data, len(words), words.itemsize)
+        return words
+
+
+@dataclass(frozen=True)
+class Matcher:
+    walker: _Walker
+    tokens: tuple[int, ...]
+
+    def mask(self) -> np.ndarray:
+        return self.walker.mask_after(self.tokens)
+
+    def advance(self, token: int) -> "Matcher":
+        return Matcher(self.walker, (*self.tokens, token))
