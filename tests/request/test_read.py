@@ -139,7 +139,8 @@ def test_the_chosen_tool_is_the_schema():
     assert read(body | {"tool_choice": "none"}).case.schema is None
 
 
-def test_yaml_and_markdown():
+def test_yaml_comments_and_markdown():
+    assert read_request(f"// POST /v1/chat\n{json.dumps(CHAT)}").case.prompt == "Hi"
     assert read_request("prompt: Hi\nguided_regex: a+\n").case.regex == "a+"
     assert read_request(f"\ufeffTry:\r\n```json\r\n{json.dumps(CHAT)}\r\n```").case.prompt == "Hi"
 
