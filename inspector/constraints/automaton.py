@@ -41,7 +41,9 @@ class Automaton:
 
 def _ranges(characters: list[str]) -> str:
     codes = sorted(ord(character) for character in characters if character)
-    runs = [[code for _, code in run] for _, run in groupby(enumerate(codes), lambda p: p[1] - p[0])]
+    runs = [
+        [code for _, code in run] for _, run in groupby(enumerate(codes), lambda p: p[1] - p[0])
+    ]
     return "".join(
         f"{chr(run[0])}-{chr(run[-1])}" if len(run) > 3 else "".join(map(chr, run)) for run in runs
     )
@@ -53,7 +55,10 @@ def automaton_of(pattern: str, max_states: int = MAX_STATES) -> Automaton:
     bare = pattern.removeprefix("^")
     bare = bare if bare.endswith("\\$") else bare.removesuffix("$")
     machine: Any = interegular.parse_pattern(bare).to_fsm()
-    if len(machine.states) > 10 * max_states or len((machine := machine.reduce()).states) > max_states:
+    if (
+        len(machine.states) > 10 * max_states
+        or len((machine := machine.reduce()).states) > max_states
+    ):
         raise ValueError(f"it has over {max_states} states")
     live = {state for state in machine.states if machine.islive(state)}
     named = sorted((c if isinstance(c, str) else OTHER, key) for c, key in machine.alphabet.items())

@@ -54,7 +54,9 @@ def check_constraint(constraint: Constraint) -> None:
         if not choices or "" in choices:
             raise InspectorError("Give at least one choice, and no empty one.")
     elif not constraint.text:
-        raise InspectorError(f"The {'regex' if constraint.kind == 'regex' else 'grammar'} is empty.")
+        raise InspectorError(
+            f"The {'regex' if constraint.kind == 'regex' else 'grammar'} is empty."
+        )
     elif constraint.kind == "regex":
         compile_pattern(constraint.text)
 
@@ -68,6 +70,8 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str]":
         return regex.compile(pattern)
     except regex.error as error:
         place = "" if error.pos is None else f" at character {error.pos + 1}"
-        raise InspectorError(f"The regex {pattern[:60]!r} is invalid{place}: {error.msg}.") from None
+        raise InspectorError(
+            f"The regex {pattern[:60]!r} is invalid{place}: {error.msg}."
+        ) from None
     except (RecursionError, ValueError, KeyError) as error:
         raise InspectorError(f"The regex {pattern[:60]!r} cannot be read.") from error

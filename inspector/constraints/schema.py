@@ -86,7 +86,9 @@ def _check_parts(part: Any, resolver: Any) -> None:
         if isinstance(pattern, str):
             compile_pattern(pattern)
     for child in part.subresources():
-        _check_parts(child, resolver.in_subresource(child) if isinstance(child.contents, dict) else resolver)
+        _check_parts(
+            child, resolver.in_subresource(child) if isinstance(child.contents, dict) else resolver
+        )
 
 
 def parts_at(schema: Schema, path: Path) -> list[Schema]:

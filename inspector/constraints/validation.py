@@ -42,7 +42,11 @@ def _against_schema(schema: dict[str, Any], text: str) -> Validation:
         problem = Problem("$", "syntax", f"it is not JSON ({error})")
         opening = re.search(r"[{\[]", text)
         try:
-            inside = validator.is_valid(decoder.raw_decode(text, opening.start())[0]) if opening else False
+            inside = (
+                validator.is_valid(decoder.raw_decode(text, opening.start())[0])
+                if opening
+                else False
+            )
         except ValueError:
             inside = False
         return Validation(False, (problem,), inside)
@@ -66,6 +70,10 @@ def _against_grammar(constraint: Constraint, text: str) -> Validation:
     try:
         lark.Lark(grammar, lexer="dynamic_complete").parse(text)
     except lark.UnexpectedInput as error:
-        place = f"at character {error.pos_in_stream + 1}" if (error.pos_in_stream or 0) >= 0 else "before the end"  # type: ignore[operator]
+        place = (
+            f"at character {error.pos_in_stream + 1}"
+            if (error.pos_in_stream or 0) >= 0
+            else "before the end"
+        )  # type: ignore[operator]
         return Validation(False, (Problem("$", "grammar", f"it leaves the grammar {place}"),))
     return Validation(True)

@@ -39,7 +39,9 @@ def search(
             for beam, reply, (mask, seconds) in zip(live, replies, masks, strict=True)
         ]
         parents, live = live, []
-        for rank, (score, row, token) in enumerate(_best(parents, positions, width * (1 + len(stops)))):
+        for rank, (score, row, token) in enumerate(
+            _best(parents, positions, width * (1 + len(stops)))
+        ):
             ends = token in stops or len(parents[row].steps) + 1 == limit
             if (rank < width) if ends else (len(live) < width):
                 steps = (*parents[row].steps, recorded(positions[row], token, stops))

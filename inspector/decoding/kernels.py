@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import njit, prange, types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -17,13 +17,17 @@ from numba.extending import intrinsic
 WIDTH = 32 if binding.get_host_cpu_features().get("avx512f") else 16
 TILE_ROWS = 6
 BLOCK_ROWS = 96  # input rows that stay in the L2 cache while the weights stream past
+JOB_PANELS = 3
+JOB_ROWS = 8
+STAGES = 9  # of a layer; see `forward`
 REORDER = {"reassoc", "contract", "nsz"}
 
 
 def pack(bfloat16_bits: np.ndarray) -> np.ndarray:
     """(outputs, inputs) -> (panels, inputs, WIDTH): the order in which a tile reads them."""
-    padded = np.pad(bfloat16_bits, ((0, -len(bfloat16_bits) % WIDTH), (0, 0)))
-    return np.ascontiguousarray(padded.reshape(-1, WIDTH, padded.shape[1]).transpose(0, 2, 1))
+    if missing := -len(bfloat16_bits) % WIDTH:
+        bfloat16_bits = np.pad(bfloat16_bits, ((0, missing), (0, 0)))
+    return bfloat16_bits.reshape(-1, WIDTH, bfloat16_bits.shape[1]).transpose(0, 2, 1)
 
 
 def widen(bfloat16_bits: np.ndarray) -> np.ndarray:
@@ -75,32 +79,26 @@ def _tile_of(rows: int) -> Callable[..., None]:
     return tile
 
 
-_tile1, _tile2, _tile3, _tile6 = map(_tile_of, (1, 2, 3, TILE_ROWS))
+_tile1, _tile2, _tile3, _tile4, _tile5, _tile6 = map(_tile_of, range(1, TILE_ROWS + 1))
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, nogil=True)
 def _panel_product(
     x: np.ndarray, panel: np.ndarray, out: np.ndarray, row: int, end: int, column: int, depth: int
 ) -> None:
     while end - row >= TILE_ROWS:
         _tile6(x, panel, out, row, column, depth)
         row += TILE_ROWS
-    if end - row >= 3:
+    if end - row == 5:
+        _tile5(x, panel, out, row, column, depth)
+    elif end - row == 4:
+        _tile4(x, panel, out, row, column, depth)
+    elif end - row == 3:
         _tile3(x, panel, out, row, column, depth)
-        row += 3
-    if end - row == 2:
+    elif end - row == 2:
         _tile2(x, panel, out, row, column, depth)
     elif end - row == 1:
         _tile1(x, panel, out, row, column, depth)
-
-
-@njit(cache=True, parallel=True, nogil=True)
-def linear(x: np.ndarray, panels: np.ndarray, out: np.ndarray) -> None:
-    """(rows, inputs) times packed weights, into (rows, panels * WIDTH)."""
-    for row in range(0, len(x), BLOCK_ROWS):
-        end = min(row + BLOCK_ROWS, len(x))
-        for panel in prange(len(panels)):
-            _panel_product(x, panels[panel], out, row, end, panel * WIDTH, x.shape[1])
 
 
 @intrinsic
@@ -124,7 +122,7 @@ def _exp(x: np.float32) -> np.float32:
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "nnan"}, error_model="numpy")
-def swiglu(gate_and_up: np.ndarray, out: np.ndarray) -> None:
+def _swiglu(gate_and_up: np.ndarray, out: np.ndarray) -> None:
     size = out.shape[1]
     for row in range(len(out)):
         gate, up, result = gate_and_up[row], gate_and_up[row, size:], out[row]
@@ -133,7 +131,7 @@ def swiglu(gate_and_up: np.ndarray, out: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True, fastmath=REORDER)
-def add_and_norm(
+def _add_and_norm(
     x: np.ndarray, delta: np.ndarray, weight: np.ndarray, epsilon: float, out: np.ndarray
 ) -> None:
     """x += delta, then RMS-normalise x into out."""
@@ -148,7 +146,7 @@ def add_and_norm(
 
 
 @njit(cache=True, nogil=True)
-def rotate_and_store(
+def _rotate_and_store(
     qkv: np.ndarray, cos: np.ndarray, sin: np.ndarray, slots: np.ndarray, cache: np.ndarray,
     heads: int,
 ) -> None:  # fmt: skip
@@ -233,12 +231,95 @@ def _attend_span(
                 target[i] = mixed[q, i]
 
 
-@njit(cache=True, parallel=True, nogil=True)
-def attend(
-    qkv: np.ndarray, cache: np.ndarray, paths: np.ndarray, spans: np.ndarray, out: np.ndarray
+@intrinsic
+def _count(_: Any, board: Any, index: Any) -> Any:
+    """board[index] += 1 as one step for all threads. Gives the value before."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        return builder.atomic_rmw("add", builder.gep(data, [args[1]]), args[1].type(1), "acq_rel")
+
+    return types.int64(board, types.int64), emit
+
+
+@intrinsic
+def _read(_: Any, board: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        return builder.load_atomic(builder.gep(data, [args[1]]), "acquire", 8)
+
+    return types.int64(board, types.int64), emit
+
+
+@njit(cache=True, nogil=True)
+def _next_job(board: np.ndarray, phase: int) -> int:
+    _count(board, 2 * phase + 1)
+    return _count(board, 2 * phase)
+
+
+@njit(cache=True, nogil=True)
+def _wait(board: np.ndarray, phase: int, jobs: int) -> None:
+    while _read(board, 2 * phase + 1) < jobs:
+        pass
+
+
+@njit(cache=True, nogil=True)
+def linear(
+    board: np.ndarray, phase: int, x: np.ndarray, panels: np.ndarray, out: np.ndarray
 ) -> None:
-    """Causal attention. A span is (first row, rows, start in `paths`, end in `paths`)."""
-    kv_heads = cache.shape[2]
-    for job in prange(len(spans) * kv_heads):
-        span, kv_head = spans[np.intp(job) % len(spans)], np.intp(job) // len(spans)
-        _attend_span(qkv, cache, paths[span[2] : span[3]], span[0], span[1], kv_head, out)
+    """(rows, inputs) times packed weights, into (rows, panels * WIDTH)."""
+    across = -(-len(panels) // JOB_PANELS)
+    jobs = across * -(-len(x) // BLOCK_ROWS)
+    job = _count(board, 2 * phase)
+    while job < jobs:
+        row, first = job // across * BLOCK_ROWS, job % across * JOB_PANELS
+        end = min(row + BLOCK_ROWS, len(x))
+        for panel in range(first, min(first + JOB_PANELS, len(panels))):
+            _panel_product(x, panels[panel], out, row, end, panel * WIDTH, x.shape[1])
+        job = _next_job(board, phase)
+    _wait(board, phase, jobs)
+
+
+@njit(cache=True, nogil=True)
+def forward(
+    board: np.ndarray, weights: Any, caches: np.ndarray, tokens: Any, buffers: Any, heads: int,
+    epsilon: float,
+) -> None:  # fmt: skip
+    """Every layer, leaving the final states in `normed`. Any number of threads run this at once.
+
+    For each phase, `board` counts the jobs taken and the jobs done. A thread takes what is left, so
+    one that is late, slow or sharing its core holds the others up for a single job at most.
+    """
+    norms, qkv_weights, output_weights, gate_and_up_weights, down_weights = weights
+    cos, sin, slots, paths, spans = tokens
+    x, delta, normed, qkv, attended, gate_and_up, gated = buffers
+    for phase in range(len(caches) * STAGES + 1):
+        layer, stage = divmod(phase, STAGES)
+        if stage == 1:
+            linear(board, phase, normed, qkv_weights[layer], qkv)
+        elif stage == 4:
+            linear(board, phase, attended, output_weights[layer], delta)
+        elif stage == 6:
+            linear(board, phase, normed, gate_and_up_weights[layer], gate_and_up)
+        elif stage == 8:
+            linear(board, phase, gated, down_weights[layer], delta)
+        else:
+            jobs = len(spans) * caches.shape[3] if stage == 3 else -(-len(x) // JOB_ROWS)
+            job = _count(board, 2 * phase)
+            while job < jobs:
+                a, b = job * JOB_ROWS, (job + 1) * JOB_ROWS
+                if stage == 2:
+                    _rotate_and_store(
+                        qkv[a:b], cos[a:b], sin[a:b], slots[a:b], caches[layer], heads
+                    )
+                elif stage == 3:
+                    span, kv_head = spans[job % len(spans)], job // len(spans)
+                    path = paths[span[2] : span[3]]
+                    _attend_span(qkv, caches[layer], path, span[0], span[1], kv_head, attended)
+                elif stage == 7:
+                    _swiglu(gate_and_up[a:b], gated[a:b])
+                else:
+                    norm = norms[2 * layer + (stage == 5)]
+                    _add_and_norm(x[a:b], delta[a:b], norm, epsilon, normed[a:b])
+                job = _next_job(board, phase)
+            _wait(board, phase, jobs)

@@ -4,11 +4,12 @@ It gives the logits that transformers gives. It knows nothing of masks, sampling
 """
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 import torch
 from safetensors import safe_open
@@ -20,17 +21,8 @@ from inspector.decoding.prefix_tree import PrefixTree
 CACHE_BYTES = 150_000_000  # grows past this only for rows that are all live at once
 SPAN_ROWS = 128  # attention is shared out among the cores in spans of this many tokens
 FREE_TOKENS = kernels.TILE_ROWS  # a pass over this many costs about as much as a pass over one
-_one_at_a_time = threading.Lock()  # for the cache, and for numba's simplest threading layer
-
-
-@dataclass(frozen=True)
-class Layer:
-    attention_norm: np.ndarray
-    qkv: np.ndarray
-    output: np.ndarray
-    mlp_norm: np.ndarray
-    gate_and_up: np.ndarray
-    down: np.ndarray
+THREADS = min(8, numba.config.NUMBA_NUM_THREADS)  # more only queue for the memory
+_helpers = ThreadPoolExecutor(THREADS, "logit-inspector")
 
 
 def suits(config: Any) -> bool:
@@ -45,7 +37,9 @@ def suits(config: Any) -> bool:
 
 
 def can_read(folder: Path) -> bool:
-    return _stored_types(folder) == {"BF16"} and "model.embed_tokens.weight" in _tensor_files(folder)
+    return _stored_types(folder) == {"BF16"} and "model.embed_tokens.weight" in _tensor_files(
+        folder
+    )
 
 
 def _tensor_files(folder: Path) -> dict[str, Path]:
@@ -81,32 +75,42 @@ class FastLlama:
         def packed(*names: str) -> np.ndarray:
             return kernels.pack(np.concatenate([bits(name) for name in names]))
 
+        def stacked(*parts: str) -> np.ndarray:
+            """(layers, panels, inputs, WIDTH)"""
+            stack = np.empty(
+                (len(layers), *packed(*(f"{layers[0]}.{p}" for p in parts)).shape), np.uint16
+            )
+
+            def fill(index: int) -> None:
+                stack[index] = packed(*(f"{layers[index]}.{part}" for part in parts))
+
+            list(_helpers.map(fill, range(len(layers))))
+            return stack
+
         self.config = config
         self.spare_tokens = FREE_TOKENS - 1
-        self.layers = [
-            Layer(
-                kernels.widen(bits(f"{at}.input_layernorm")),
-                packed(*(f"{at}.self_attn.{part}_proj" for part in "qkv")),
-                packed(f"{at}.self_attn.o_proj"),
-                kernels.widen(bits(f"{at}.post_attention_layernorm")),
-                packed(f"{at}.mlp.gate_proj", f"{at}.mlp.up_proj"),
-                packed(f"{at}.mlp.down_proj"),
-            )
-            for at in (f"model.layers.{index}" for index in range(config.num_hidden_layers))
-        ]
-        self.final_norm = kernels.widen(bits("model.norm"))
-        self.embedding = packed("model.embed_tokens")
-        self.head = packed("lm_head") if "lm_head.weight" in files else self.embedding
+        self._lock = threading.Lock()
+        layers = [f"model.layers.{index}" for index in range(config.num_hidden_layers)]
+        norms = [f"{at}.{part}_layernorm" for at in layers for part in ("input", "post_attention")]
+        self.embedding = packed("model.embed_tokens").copy()
+        self.head = packed("lm_head").copy() if "lm_head.weight" in files else self.embedding
+        self.weights = (
+            kernels.widen(np.stack([bits(name) for name in [*norms, "model.norm"]])),
+            stacked("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+            stacked("self_attn.o_proj"),
+            stacked("mlp.gate_proj", "mlp.up_proj"),
+            stacked("mlp.down_proj"),
+        )
         self.frequencies = _inverse_frequencies(config)
 
         slot = (2, config.num_key_value_heads, config.head_dim)
-        self.tree = PrefixTree(min(8192, CACHE_BYTES // (4 * len(self.layers) * np.prod(slot))))
-        self.caches = [np.empty((self.tree.capacity, *slot), np.float32) for _ in self.layers]
+        self.tree = PrefixTree(min(8192, CACHE_BYTES // (4 * len(layers) * np.prod(slot))))
+        self.caches = np.empty((len(layers), self.tree.capacity, *slot), np.float32)
         # Final states are kept too: logits at a known position cost only the head.
         self.states = np.empty((self.tree.capacity, config.hidden_size), np.float32)
 
     def logits(self, queries: Sequence[Query]) -> list[np.ndarray]:
-        with _one_at_a_time:
+        with self._lock:
             self.spare_tokens = max(0, FREE_TOKENS // len(queries) - 1)
             return self._logits(queries)
 
@@ -120,20 +124,18 @@ class FastLlama:
             self.tree.clear()
             raise
         wanted = [path[-query.count :] for query, (path, _) in zip(queries, placed, strict=True)]
-        logits = _linear(self.states[np.concatenate(wanted)], self.head)
+        states = self.states[np.concatenate(wanted)]
+        logits = np.empty((len(states), len(self.head) * kernels.WIDTH), np.float32)
+        _on_all_cores(kernels.linear, 1, 0, states, self.head, logits)
         ends = np.cumsum([query.count for query in queries])
         return np.split(logits[:, : self.config.vocab_size], ends[:-1])
 
     def _grow(self) -> None:
-        def grown(old: np.ndarray) -> np.ndarray:
-            new = np.empty((self.tree.capacity, *old.shape[1:]), np.float32)
-            new[: len(old)] = old
-            return new
-
-        if len(self.states) < self.tree.capacity:
-            for index, cache in enumerate(self.caches):
-                self.caches[index] = grown(cache)
-            self.states = grown(self.states)
+        if (held := len(self.states)) < self.tree.capacity:
+            caches, states = self.caches, self.states
+            self.caches = np.empty((len(caches), self.tree.capacity, *caches.shape[2:]), np.float32)
+            self.states = np.empty((self.tree.capacity, states.shape[1]), np.float32)
+            self.caches[:, :held], self.states[:held] = caches, states
 
     def _compute(self, rows: list[tuple[int, ...]], placed: list[tuple[list[int], int]]) -> None:
         tokens: list[int] = []
@@ -159,27 +161,30 @@ class FastLlama:
         spans: np.ndarray,
     ) -> np.ndarray:  # fmt: skip
         config, heads = self.config, self.config.num_attention_heads
-        epsilon = config.rms_norm_eps
         angles = positions.astype(np.float32)[:, None] * self.frequencies  # (tokens, dim / 2)
-        cos, sin = np.cos(angles), np.sin(angles)
         x = kernels.widen(self.embedding[tokens // kernels.WIDTH, :, tokens % kernels.WIDTH])
-        delta, normed = np.zeros_like(x), np.empty_like(x)  # (tokens, hidden)
-        attended = np.empty((len(x), heads * config.head_dim), np.float32)
-        gated = np.empty((len(x), config.intermediate_size), np.float32)
-        for layer, cache in zip(self.layers, self.caches, strict=True):
-            kernels.add_and_norm(x, delta, layer.attention_norm, epsilon, normed)
-            qkv = _linear(normed, layer.qkv)
-            kernels.rotate_and_store(qkv, cos, sin, slots, cache, heads)
-            kernels.attend(qkv, cache, paths, spans, attended)
-            delta = _linear(attended, layer.output)
-            kernels.add_and_norm(x, delta, layer.mlp_norm, epsilon, normed)
-            kernels.swiglu(_linear(normed, layer.gate_and_up), gated)
-            delta = _linear(gated, layer.down)
-        kernels.add_and_norm(x, delta, self.final_norm, epsilon, normed)
+        qkv, delta, gate_and_up = (stack.shape[1] * kernels.WIDTH for stack in self.weights[1:4])
+        widths = (x.shape[1], qkv, heads * config.head_dim, gate_and_up, config.intermediate_size)
+        normed, *others = (np.empty((len(x), width), np.float32) for width in widths)
+        _on_all_cores(
+            kernels.forward,
+            len(self.caches) * kernels.STAGES + 1,
+            self.weights,
+            self.caches,
+            (np.cos(angles), np.sin(angles), slots, paths, spans),
+            (x, np.zeros((len(x), delta), np.float32), normed, *others),
+            heads,
+            config.rms_norm_eps,
+        )
         return normed
 
 
-def _linear(x: np.ndarray, panels: np.ndarray) -> np.ndarray:
-    out = np.empty((len(x), len(panels) * kernels.WIDTH), np.float32)
-    kernels.linear(x, panels, out)
-    return out
+def _on_all_cores(kernel: Callable[..., None], phases: int, *arguments: Any) -> None:
+    """Returns when the work is done, whether or not any helper turned up."""
+    board = np.zeros(2 * phases, np.int64)
+    helping = [_helpers.submit(kernel, board, *arguments) for _ in range(THREADS - 1)]
+    try:
+        kernel(board, *arguments)
+    except BaseException:  # after Ctrl-C, no helper may still write to the cache
+        wait(helping)
+        raise

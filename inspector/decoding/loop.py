@@ -100,7 +100,9 @@ def decode(
         )
         (reply,) = yield [writer.query(written + guess, len(guess) + 1)]
         seconds = reply.seconds  # the pass is charged to its first step; guessed steps come free
-        for logits, (mask, mask_seconds), guessed in zip(reply.logits, masks, [*guess, None], strict=True):
+        for logits, (mask, mask_seconds), guessed in zip(
+            reply.logits, masks, [*guess, None], strict=True
+        ):
             token = take(Position(len(written), logits, mask, seconds, mask_seconds))
             if token is None or token in writer.tokenizer.stop_tokens:
                 return

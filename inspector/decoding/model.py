@@ -37,7 +37,9 @@ class Model:
             library = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             defaults = folder / "generation_config.json"
             # Of the model's generation defaults, only the stop tokens are used.
-            stops = json.loads(defaults.read_bytes()).get("eos_token_id") if defaults.exists() else None
+            stops = (
+                json.loads(defaults.read_bytes()).get("eos_token_id") if defaults.exists() else None
+            )
         text_config = self.config.get_text_config()
         stops = getattr(text_config, "eos_token_id", None) if stops is None else stops
         listed = stops if isinstance(stops, list) else [stops]
@@ -96,7 +98,9 @@ class Model:
             output_loading_info=True,
         )
         if missing := sorted(report["missing_keys"]):  # transformers would fill them with noise
-            raise InspectorError(f"{self.name} lacks weights for writing text, such as {missing[0]}.")
+            raise InspectorError(
+                f"{self.name} lacks weights for writing text, such as {missing[0]}."
+            )
         return TransformersNetwork(module.to(self.device))
 
     def _check_memory(self, stored_bytes: int) -> None:

@@ -40,14 +40,17 @@ def render(model: Model, case: Case) -> Prompt:
             f"The prompt has {len(prompt.tokens):,} tokens, and {model.name} reads at most "
             f"{model.context_length:,}, its answer included. Shorten the prompt."
         )
-    if not prompt.tokens or max(prompt.tokens) >= model.tokenizer.size and not model.sees:
+    if not prompt.tokens or (max(prompt.tokens) >= model.tokenizer.size and not model.sees):
         raise InspectorError(f"{model.name} has no tokens for this prompt.")
     return prompt
 
 
 def _apply_template(writer: Any, case: Case, in_parts: bool) -> str:
     messages: list[dict[str, Any]] = [
-        {"role": m.role, "content": [{"type": "text", "text": m.content}] if in_parts else m.content}
+        {
+            "role": m.role,
+            "content": [{"type": "text", "text": m.content}] if in_parts else m.content,
+        }
         for m in case.messages
     ]
     if case.images:
@@ -55,7 +58,9 @@ def _apply_template(writer: Any, case: Case, in_parts: bool) -> str:
     try:
         return writer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
     except TemplateError as error:
-        raise InspectorError(f"The model's chat template refuses these messages: {error}") from error
+        raise InspectorError(
+            f"The model's chat template refuses these messages: {error}"
+        ) from error
 
 
 @lru_cache(maxsize=2)  # the same object again lets a rerun find the network's cache

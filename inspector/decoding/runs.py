@@ -82,7 +82,8 @@ def resume(trace: Trace, watcher: Watcher) -> Task[Setup]:
     setup = yield from set_up(trace.case.replace(beams=1), watcher, prompt)
     tokenizer, size = setup.writer.tokenizer, setup.writer.tokenizer.size
     if max(trace.prompt_tokens, default=size) >= size or any(
-        not 0 <= token < size or tokenizer.piece(token) != piece for token, piece in trace.pieces.items()
+        not 0 <= token < size or tokenizer.piece(token) != piece
+        for token, piece in trace.pieces.items()
     ):
         raise InspectorError(f"The trace's tokens are not those of {trace.case.model}.")
     return dataclasses.replace(setup, attempts=trace.attempts or setup.attempts)
@@ -104,7 +105,9 @@ def set_up(case: Case, watcher: Watcher, prompt: Prompt | None = None) -> Task[S
     both: list = yield from gather([choose(case, model.tokenizer.vocabulary, watcher), load()])  # type: ignore[list-item]
     (masks, attempts), writer = both
     seed = secrets.randbelow(2**31) if case.temperature and case.seed is None else case.seed
-    pinned = dataclasses.replace(case, seed=seed, engine=masks.rules.engine if masks else case.engine)
+    pinned = dataclasses.replace(
+        case, seed=seed, engine=masks.rules.engine if masks else case.engine
+    )
     return Setup(pinned, model, writer, masks, attempts, started)
 
 
@@ -129,7 +132,9 @@ def _write(
         if origin.kind == "run":
             _check_prefill(setup, processor.steps)
         if case.beams > 1 and len(processor.steps) < case.max_tokens:
-            found = yield from beams.search(writer, enforcer, processor.steps, case.beams, case.max_tokens)
+            found = yield from beams.search(
+                writer, enforcer, processor.steps, case.beams, case.max_tokens
+            )
             outputs, processor.dead_end = [beam.steps for beam in found] or outputs, not found
     except Stop:
         if not processor.steps:
@@ -145,7 +150,9 @@ def _write(
         trace = assemble(case, writer.tokenizer, writer.prompt, output, cut, provenance)
         trace = dataclasses.replace(trace, origin=origin, attempts=setup.attempts)
         trace = yield from validated(trace)
-        traces.append((yield from with_evidence(trace, writer, enforcer, watcher)) if probes else trace)
+        traces.append(
+            (yield from with_evidence(trace, writer, enforcer, watcher)) if probes else trace
+        )
     seconds = time.perf_counter() - setup.started
     return dataclasses.replace(traces[0], other_beams=tuple(traces[1:]), seconds=seconds)
 
@@ -194,6 +201,8 @@ def validate(case: Case, text: str) -> Task[Validation]:
     if (constraint := case.constraint) is None:
         return Validation()
     try:
-        return (yield from sandbox.call("inspector.constraints.validation:validate", constraint, text))
+        return (
+            yield from sandbox.call("inspector.constraints.validation:validate", constraint, text)
+        )
     except (sandbox.Refused, sandbox.LimitReached) as error:
         return Validation(problems=(Problem("$", "validator", f"the validator gave up: {error}"),))

@@ -5,7 +5,7 @@ import inspect
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from os.path import commonpath
 from typing import Any
 
 import numpy as np
@@ -65,12 +65,14 @@ class TransformersNetwork:
         """How many of the query's tokens are computed already, and a cache of just those."""
 
         def usable(old: Computed) -> int:
-            shared = len(commonprefix([old.tokens, query.tokens[: -query.count]]))
+            shared = len(commonpath([old.tokens, query.tokens[: -query.count]]))
             if old.pictures is not query.pictures:
                 return 0
             if query.pictures and shared < query.pictures.prompt_length - 1:
                 return 0
-            return shared if self.rewinds or shared == len(old.tokens) == len(query.tokens) - 1 else 0
+            return (
+                shared if self.rewinds or shared == len(old.tokens) == len(query.tokens) - 1 else 0
+            )
 
         best = max(reversed(self._computed), key=usable, default=None)
         if best is None or not (known := usable(best)):
@@ -78,7 +80,9 @@ class TransformersNetwork:
         if known == len(best.tokens):  # a plain continuation takes the old one's place
             self._computed.remove(best)
             return known, best.cache
-        cache = copy.copy(best.cache)  # the tensors are shared: a layer replaces, never changes them
+        cache = copy.copy(
+            best.cache
+        )  # the tensors are shared: a layer replaces, never changes them
         cache.layers = [copy.copy(layer) for layer in cache.layers]
         cache.crop(known - len(best.tokens))
         return known, cache
@@ -86,7 +90,9 @@ class TransformersNetwork:
     def _placed(self, value: Any) -> Any:
         if not torch.is_tensor(value):
             return value
-        return value.to(self.module.device, self.module.dtype if value.is_floating_point() else None)
+        return value.to(
+            self.module.device, self.module.dtype if value.is_floating_point() else None
+        )
 
 
 def _picture_inputs(pictures: Pictures, start: int, end: int) -> dict[str, Any]:

@@ -1,0 +1,47 @@
+"""The `logit-inspector` command."""
+
+import io
+import sys
+
+import click
+
+from inspector.commands.run import run
+from inspector.commands.serve import dashboard_options, open_trace, prepare, serve
+from inspector.errors import InspectorError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@dashboard_options
+@click.version_option(package_name="logit-inspector")
+@click.pass_context
+def command(context: click.Context, **options: object) -> None:
+    """See where constrained decoding changed a model's answer, why, and which fix works.
+
+    With no command, serve the dashboard.
+    """
+    if context.invoked_subcommand is None:
+        serve(**options)  # type: ignore[arg-type]
+
+
+for each in (run, open_trace, prepare):
+    command.add_command(each)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe's own code page lacks ␣
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.exit(command.main(arguments, "logit-inspector", standalone_mode=False))
+    except InspectorError as error:
+        from inspector.views.tokens import inert
+
+        click.echo(f"Error: {inert(str(error))}", err=True)
+        sys.exit(BAD_INPUT)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(BAD_INPUT)
+    except click.Abort:
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,84 @@
+"""Whole options: the model's probability of each, beside what masked decoding gives it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from inspector.decoding.loop import Enforcer, Writer
+from inspector.diagnosis.choices import Fork
+from inspector.step import log_sum_and_entropy
+from inspector.tasks import Task, gather
+from inspector.trace import Choice, Option, Trace
+
+NEGLIGIBLE = 1e-4  # of the masked probability; a path this unlikely is not followed
+WIDEST = 24
+_ENDS_WORD = np.array([byte < 128 and not chr(byte).isalnum() for byte in range(256)])
+
+
+def score_options(trace: Trace, writer: Writer, enforcer: Enforcer, fork: Fork) -> Task[Choice]:
+    tokenizer = writer.tokenizer
+    tokens = [step.token for step in trace.steps]
+    prefix = tokens[: fork.step]
+    spellings = [{tuple(tokenizer.encode(text))} for text in fork.texts]
+    emitted = fork.texts[fork.chosen]
+    for end in range(fork.step + 1, min(len(tokens), fork.step + len(emitted.encode())) + 1):
+        if tokenizer.text(tokens[fork.step : end]) == emitted:
+            spellings[fork.chosen].add(tuple(tokens[fork.step : end]))
+    firsts = tokenizer.first_bytes
+    endings = firsts == ord('"') if fork.quoted else _ENDS_WORD[firsts]
+    every = [(index, spelling) for index, each in enumerate(spellings) for spelling in each]
+    found = yield from gather(_whole(writer, prefix, spelling, endings) for _, spelling in every)
+    scores = np.bincount([index for index, _ in every], found)
+    shares = yield from _masked_shares(writer, enforcer, prefix, fork)
+    options = map(Option, fork.labels, scores.tolist(), shares)
+    return Choice(fork.step, fork.path, fork.labels[fork.chosen], tuple(options))
+
+
+def _whole(
+    writer: Writer, prefix: list[int], tokens: Sequence[int], endings: np.ndarray
+) -> Task[float]:
+    if len(prefix) + len(tokens) >= writer.room:
+        return 0.0
+    (reply,) = yield [writer.query([*prefix, *tokens], len(tokens) + 1)]
+    chosen = [float(row[token]) for row, token in zip(reply.logits, tokens, strict=False)]
+    ending = log_sum_and_entropy(reply.logits[-1][endings])[0]
+    return math.exp(sum(chosen) + ending - sum(log_sum_and_entropy(row)[0] for row in reply.logits))
+
+
+def _masked_shares(
+    writer: Writer, enforcer: Enforcer, prefix: list[int], fork: Fork
+) -> Task[list[float]]:
+    """Follow every likely spelling under the mask, until it can be only one option."""
+    tokenizer, ending = writer.tokenizer, b'"' if fork.quoted else b"\0"
+    targets = [text.encode() + ending for text in fork.texts]
+    shares = [0.0] * len(targets)
+    paths: list[tuple[float, list[int], bytes]] = [(1.0, prefix, b"")]
+    while paths and len(paths[0][1]) < writer.room:
+        masks = yield from gather(enforcer.mask(tokens) for _, tokens, _ in paths)
+        replies = yield [writer.query(tokens) for _, tokens, _ in paths]
+        parents, paths = paths, []
+        for (share, tokens, text), (mask, _), reply in zip(parents, masks, replies, strict=True):
+            if mask is None or not len(allowed := np.flatnonzero(mask)):
+                continue
+            logits = reply.logits[0][allowed]
+            chances = share * np.exp(logits - log_sum_and_entropy(logits)[0])
+            for token, chance in zip(allowed.tolist(), chances.tolist(), strict=True):
+                piece = b"\0" if token in tokenizer.stop_tokens else tokenizer.piece(token)
+                if (
+                    not fork.quoted
+                    and enforcer.masks
+                    and enforcer.masks.rules.constraint.kind == "schema"
+                ):
+                    piece = piece.translate(bytes.maketrans(b",}]\n", b"\0\0\0\0"))
+                    piece = piece.replace(b" ", b"\0") if text.strip() else piece
+                longer = text + piece
+                fits = [
+                    i for i, t in enumerate(targets) if t.startswith(longer) or longer.startswith(t)
+                ]
+                if len(fits) == 1:
+                    shares[fits[0]] += chance
+                elif fits and piece and chance > NEGLIGIBLE:
+                    paths.append((chance, [*tokens, token], longer))
+        paths = sorted(paths, reverse=True)[:WIDEST]
+    return shares

@@ -1,0 +1,173 @@
+"""Values that the model had to pick: among a few whole options, or from thin air."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from inspector.constraints.schema import keyword_values
+from inspector.diagnosis.finding import Finding, percent, quote
+from inspector.diagnosis.intent import overridden_steps
+from inspector.diagnosis.meaning import Source, is_nothing, same_meaning, words
+from inspector.diagnosis.scanner import Lexeme
+from inspector.files import to_json
+from inspector.paths import format_path
+from inspector.trace import Choice, Trace
+
+MAX_OPTIONS = 64  # in one place
+MAX_SCORED = 256  # in one run
+FAR_LIKELIER, LIKELIER = 10, 2
+FLAT = 0.5  # no allowed token has this much of q
+FLAT_BOOLEAN = 0.7
+GUESS_WORDS = 4  # a longer text is composed, not picked
+
+
+@dataclass(frozen=True)
+class Fork:
+    """A place to score whole options. Each text goes on from the start of `step`."""
+
+    step: int
+    path: str
+    labels: tuple[str, ...]
+    texts: tuple[str, ...]
+    chosen: int
+    quoted: bool  # an option ends with a closing quote, not just with the end of a word
+
+
+def patterns_to_list(trace: Trace) -> set[str]:
+    """The regexes whose matches, if they are few, are options."""
+    case = trace.case
+    found = (keyword_values(case.schema or {}, path, "pattern") for path in trace.reading.values)
+    return {pattern for patterns in found for pattern in patterns} | {*filter(None, [case.regex])}
+
+
+def plan_forks(trace: Trace, matches: dict[str, list[str]]) -> list[Fork]:
+    overridden = set(overridden_steps(trace))
+    values = sorted(  # where the mask acted comes first, in case there are too many
+        trace.reading.values.values(),
+        key=lambda value: overridden.isdisjoint(trace.reading.steps_of(value)),
+    )
+    forks, budget = [], MAX_SCORED
+    for value in values:
+        fork = _fork(trace, value, _options(trace, value, matches))
+        if fork and len(fork.texts) <= budget:
+            forks.append(fork)
+            budget -= len(fork.texts)
+    return sorted(forks, key=lambda fork: fork.step)
+
+
+def _options(trace: Trace, value: Lexeme, matches: dict[str, list[str]]) -> list[str]:
+    case = trace.case
+    if case.schema is None:
+        return (
+            []
+            if trace.reading.structured
+            else [*(case.choices or matches.get(case.regex or "", []))]
+        )
+    listed = [each for enum in keyword_values(case.schema, value.path, "enum") for each in enum]
+    listed += keyword_values(case.schema, value.path, "const")
+    for pattern in keyword_values(case.schema, value.path, "pattern"):
+        listed += matches.get(pattern, [])
+    # Only options that open as the emitted one does can share its place in the tokens.
+    return [
+        text
+        for text in map(to_json, listed)
+        if text[0] not in "{[" and (text[0] == '"') == value.quoted
+    ]
+
+
+def _fork(trace: Trace, value: Lexeme, options: list[str]) -> Fork | None:
+    options, reading = list(dict.fromkeys(options)), trace.reading
+    is_json = trace.case.schema is not None
+    written = value.text if is_json else trace.answer
+    if not 1 < len(options) <= MAX_OPTIONS or written not in options:
+        return None
+    quoted = is_json and value.quoted
+    start = value.start + quoted if is_json else reading.start
+    step = reading.step_at(start)
+    if not all(
+        each.masked and not each.forced
+        for each in trace.steps[step : reading.step_at(value.end) + 1]
+    ):
+        return None
+    lead = trace.text[trace.offsets[step] : start]
+    texts = tuple(lead + (option[1:-1] if quoted else option) for option in options)
+    labels = tuple(json.loads(option) if quoted else option for option in options)
+    return Fork(step, format_path(value.path), labels, texts, options.index(written), quoted)
+
+
+def choice_traps(trace: Trace) -> Iterator[Finding]:
+    values = {format_path(path): value for path, value in trace.reading.values.items()}
+    for choice in trace.evidence.choices if trace.evidence else ():
+        steps = trace.reading.steps_of(values[choice.path]) if choice.path in values else ()
+        statuses = {step: trace.steps[step].status for step in steps if step >= choice.step}
+        if "overridden" in statuses.values() and "sampled" not in statuses.values():
+            yield from _trap(choice)
+
+
+def _trap(choice: Choice) -> Iterator[Finding]:
+    def whole(text: str) -> float:  # Yes and yes are one answer
+        return sum(o.score for o in choice.options if same_meaning(o.text, text))
+
+    best = max(choice.options, key=lambda option: option.score).text
+    ratio = whole(best) / max(whole(choice.chosen), 1e-300)
+    if ratio >= LIKELIER:
+        times = f"{ratio:,.0f}" if ratio < 1e6 else "over a million"
+        message = (
+            f"Token by token it picked {quote(choice.chosen)}, but as a whole answer {quote(best)} "
+            f"is {times} times likelier ({percent(whole(best))} against {percent(whole(choice.chosen))})."
+        )
+        severity = "harmful" if ratio >= FAR_LIKELIER else "suspect"
+        yield Finding("choice-trap", severity, choice.step, choice.path, message, wanted=best)  # type: ignore[arg-type]
+
+
+def guesses(trace: Trace) -> Iterator[Finding]:
+    reading, case = trace.reading, trace.case
+    if case.images:  # what a picture supports cannot be told
+        return
+    for path, lexeme in reading.values.items():
+        value = reading.value_of(lexeme)
+        steps = [
+            step
+            for step in reading.steps_of(lexeme)
+            if trace.steps[step].masked and not trace.steps[step].forced
+        ]
+        required = keyword_values(case.schema or {}, path[:-1], "required")
+        if path and not any(isinstance(names, list) and path[-1] in names for names in required):
+            continue
+        if not (steps and lexeme.complete) or is_nothing(value) or len(words(value)) > GUESS_WORDS:
+            continue
+        if _supported(reading.source, value):
+            continue
+        best = {
+            step: _best_allowed(trace, step)
+            for step in steps
+            if re.search(r"\w", trace.token_text(trace.steps[step].token))
+        }
+        flattest = min(best, key=best.__getitem__, default=None)
+        if flattest is not None and best[flattest] < (
+            FLAT_BOOLEAN if isinstance(value, bool) else FLAT
+        ):
+            message = (
+                f"{quote(value)} is not in the prompt, and the model was unsure: its best allowed "
+                f"token had {percent(best[flattest])}. The constraint demands a value."
+            )
+            yield Finding(
+                "guess",
+                "suspect",
+                flattest,
+                format_path(path),
+                message,
+                keyword="required" if path else None,
+            )
+
+
+def _supported(source: Source, value: object) -> bool:
+    parts = words(value)
+    in_parts = isinstance(value, str) and all(map(source.gives, parts))
+    return in_parts or source.gives(value) or source.gives_date(value)
+
+
+def _best_allowed(trace: Trace, index: int) -> float:
+    step = trace.steps[index]
+    return step.candidate(max(0, step.allowed.find("1"))).constrained_score

@@ -1,0 +1,138 @@
+"""Findings about the run as a whole: how it ended, whether it is valid, and which engine ran."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from os.path import commonpath
+
+from inspector.diagnosis.finding import Finding, Severity, quote
+from inspector.paths import Path, format_path, parse_path
+from inspector.trace import Trace
+
+TAIL_CHARACTERS = 600
+LONG_RUN = 20  # digits or whitespace characters in a row
+REPEATS = 4
+
+
+def about_the_run(trace: Trace) -> Iterator[Finding]:
+    last = len(trace.steps) - 1
+    for attempt in trace.attempts:
+        if attempt.outcome in ("refused", "limit"):
+            message = f"{attempt.engine} {attempt.reason}. {trace.engine} ran in its place."
+            yield Finding("engine-gap", "suspect", 0, "$", message, "engine")
+    runaway = _runaway(trace)
+    if runaway:
+        yield runaway
+    elif trace.stop_reason == "length":
+        limit = "token limit" if len(trace.steps) >= trace.case.max_tokens else "context length"
+        message = f"The {limit} ended the run after {len(trace.steps)} tokens, in mid-answer."
+        yield Finding("truncated", "harmful", last, _path_at(trace, last), message)
+    if trace.stop_reason == "dead-end":
+        message = f"{trace.case.engine} allowed no token at all here, so the output is unfinished."
+        yield Finding("engine-gap", "harmful", last, _path_at(trace, last), message, "engine")
+    if trace.stop_reason == "stop":
+        yield from _invalid(trace)
+    yield from _blocked_but_valid(trace)
+
+
+def _path_at(trace: Trace, step: int) -> str:
+    return format_path(trace.reading.places[step].path)
+
+
+def _invalid(trace: Trace) -> Iterator[Finding]:
+    reading = trace.reading
+    enforced = all(
+        step.masked and step.generated.allowed for step in trace.steps[trace.answer_step :]
+    ) and trace.answer_step < len(trace.steps)
+    for problem in trace.validation.problems if trace.valid is False else ():
+        path = parse_path(problem.path)
+        starts = [
+            lexeme.start
+            for lexeme in reading.lexemes
+            if lexeme.path == path and lexeme.kind != "key"
+        ]
+        step = reading.step_at(starts[0]) if starts else len(trace.steps) - 1
+        engine = trace.engine or "The mask"
+        blame = (
+            f"{engine} let through what {problem.keyword} forbids"
+            if enforced
+            else "The output is invalid"
+        )
+        if enforced and problem.keyword == "syntax":
+            blame = f"{engine} let the output end"
+        yield Finding(
+            "invalid-output", "harmful", step, problem.path, f"{blame}: {problem.message}.",
+            "engine" if enforced else "model", problem.keyword,
+        )  # fmt: skip
+
+
+def _blocked_but_valid(trace: Trace) -> Iterator[Finding]:
+    """A given text that the validator takes and the engine would not."""
+    if trace.origin.kind != "replay" or not trace.valid:
+        return
+    for index, step in enumerate(trace.steps):
+        if not step.generated.allowed:
+            token = quote(trace.token_text(step.token))
+            message = f"{trace.engine} would block {token}, though the text is valid."
+            yield Finding("engine-gap", "suspect", index, _path_at(trace, index), message, "engine")
+
+
+def _runaway(trace: Trace) -> Finding | None:
+    unfinished, reading = trace.stop_reason == "length", trace.reading
+    severity: Severity = "harmful" if unfinished else "suspect"
+    ending = "until the token limit" if unfinished else "over and over"
+
+    def found(offset: int, what: str, keyword: str | None, path: Path | None = None) -> Finding:
+        step = reading.step_at(offset)
+        place = _path_at(trace, step) if path is None else format_path(path)
+        return Finding(
+            "runaway", severity, step, place, f"It wrote {what} {ending}.", keyword=keyword
+        )
+
+    if repeated := _repeated_item(trace, unfinished):
+        path, offset, item = repeated
+        return found(offset, f"the item {item}", "maxItems", path)
+    start = max(reading.start, len(trace.text) - TAIL_CHARACTERS) if unfinished else reading.start
+    anchor = r"\Z" if unfinished else ""
+    if unfinished and len(trace.text) - len(kept := trace.text.rstrip()) >= LONG_RUN // 2:
+        return found(len(kept), "whitespace", "whitespace")
+    if run := re.compile(rf"(?<!\d)\d{{{LONG_RUN},}}+{anchor}").search(trace.text, reading.start):
+        return None if reading.source.gives(run[0]) else found(run.start(), "digits", None)
+    if unfinished and (loop := _loop(trace.text[start:])):
+        unit, length = loop
+        return found(len(trace.text) - length, quote(unit), "maxLength")
+    return None
+
+
+def _loop(text: str) -> tuple[str, int] | None:
+    """The shortest unit that the text ends in three times or more, and the length of the run."""
+    backwards = text[::-1]
+    for size in range(1, len(text) // 3 + 1):
+        length = size + len(commonpath([backwards, backwards[size:]]))
+        if length >= max(LONG_RUN, 3 * size):
+            return text[-length:][:size], length
+    return None
+
+
+def _repeated_item(trace: Trace, unfinished: bool) -> tuple[Path, int, str] | None:
+    """A list that is mostly repeats: its path, where they begin, and the commonest item."""
+    reading = trace.reading
+    items: dict[Path, list[tuple[int, str]]] = {}
+    opened: dict[Path, int] = {}
+    for lexeme in reading.lexemes:
+        if lexeme.kind == "open":
+            opened[lexeme.path] = lexeme.start
+        elif lexeme.kind != "key" and lexeme.path and isinstance(lexeme.path[-1], int):
+            start = opened.get(lexeme.path, lexeme.start)
+            text = " ".join(reading.text[start : lexeme.end].split())
+            items.setdefault(lexeme.path[:-1], []).append((start, text))
+    last = reading.lexemes[-1].path if reading.lexemes else ()
+    for path, listed in items.items():
+        counts = Counter(text for _, text in listed)
+        item, count = counts.most_common(1)[0]
+        still_open = last[: len(path)] == path and len(last) > len(path)
+        enough = count >= 3 if still_open else count > REPEATS + 1 and not item[0].isalnum()
+        if enough and 2 * len(counts) <= len(listed) + 1 and still_open == unfinished:
+            second = [start for start, text in listed if text == item][1]
+            return path, second, item if len(item) < 60 else item[:59] + "…"
+    return None

@@ -1,0 +1,69 @@
+"""One overridden step, and the questions that every explanation of it asks."""
+
+from typing import Any
+
+from inspector.constraints.schema import broken_rule
+from inspector.diagnosis.fields import Reading
+from inspector.diagnosis.finding import Finding, Severity, percent, quote
+from inspector.diagnosis.intent import leader_alone
+from inspector.diagnosis.meaning import Source, is_number, words
+from inspector.diagnosis.scanner import Lexeme
+from inspector.paths import Path, format_path
+from inspector.trace import Probe
+
+SHORT_WORDS = 4  # a longer text that an enum blocks is an echo of the prompt, not a missing option
+
+
+class Override:
+    """One step at which the leader was blocked, with what the model would have written."""
+
+    def __init__(self, reading: Reading, probe: Probe) -> None:
+        self.reading, self.probe, self.trace = reading, probe, reading.trace
+        self.schema = self.trace.case.schema
+        self.offset = self.trace.offsets[probe.step]
+        self.leader = leader_alone(self.trace, probe.step)
+
+    @property
+    def blocked(self) -> str:
+        """The blocked token in a sentence: `"." (97%)`."""
+        leading = self.trace.steps[self.probe.step].leading
+        token = quote(self.leader.text) if self.leader.text else "part of a character"
+        return f"{'the stop token' if self.leader.finished else token} ({percent(leading.score)})"
+
+    def finding(
+        self, kind: str, severity: Severity, path: Path, message: str, **more: Any
+    ) -> Finding:
+        return Finding(kind, severity, self.probe.step, format_path(path), message, **more)
+
+    def spelling(self) -> Finding:
+        """The same characters in other tokens, or other whitespace."""
+        ahead = self.reading.text[self.offset :]
+        if self.leader.text.strip() and ahead.startswith(self.leader.text):
+            message = f"The engine blocks the usual token {self.blocked}, and spelled it in parts."
+            return self.finding("token-split", "cosmetic", (), message, source="engine")
+        return self.finding("layout", "cosmetic", (), f"Wanted other whitespace: {self.blocked}.")
+
+    def rule_broken(self, path: Path, value: Any) -> tuple[str | None, str]:
+        """The keyword that a value breaks, and a clause that says so."""
+        rule = broken_rule(self.schema, path, value) if self.schema is not None else None
+        if rule is None:
+            return None, f"{self.blocked} is blocked"
+        return rule[0], f"{self.blocked} is blocked by {rule[0]}: {quote(rule[1])}"
+
+    def lost(self, wanted: Any, got: Any, keyword: str | None, shared: int = 0) -> bool:
+        """Whether the prompt gave `wanted`, so that not getting it is harm."""
+        source = self.reading.source
+        if keyword in ("enum", "const", "choices") and not is_number(wanted):
+            # An enum is meant to turn the prompt's words into its own.
+            echo = len(words(wanted)) > SHORT_WORDS or Source(str(wanted)).gives(got)
+            return source.gives(wanted) and not echo and not source.gives(got)
+        if isinstance(wanted, str) and len(words(wanted)) > SHORT_WORDS:
+            at = len(words(wanted[:shared]))  # enough that the words at the break were copied
+            return source.gives(" ".join(words(wanted)[max(0, at - 2) :][:SHORT_WORDS]))
+        return source.gives_amount(wanted)
+
+
+def shown(lexeme: Lexeme) -> str:
+    if lexeme.quoted:
+        return quote(lexeme.value if lexeme.complete else f"{lexeme.value}…")
+    return lexeme.text if len(lexeme.text) <= 40 else f"{lexeme.text[:39]}…"

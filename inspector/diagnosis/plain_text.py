@@ -1,0 +1,82 @@
+"""What one overridden step did to an answer that is a single value: a regex's, or a choice."""
+
+import re
+from typing import Any
+
+from inspector.diagnosis.finding import Finding, Severity, quote
+from inspector.diagnosis.meaning import Source, same_meaning, words
+from inspector.diagnosis.override import Override
+from inspector.diagnosis.scanner import read_value
+
+PROSE_WORDS = 3
+
+
+def in_text(override: Override) -> Finding:
+    reading = override.reading
+    before, ahead = reading.text[reading.start : override.offset], reading.text[override.offset :]
+    wanted = re.split(r"(?<=\S)[^\S\n]*\n|(?<=\w\w)[.!?](?:\s|\Z)", override.probe.text)[0]
+    if (before + wanted).split() == (before + ahead).split():
+        return override.spelling()
+    if not before.strip(' \n"'):
+        return _at_start(override, wanted.strip(), _plain(reading.trace.answer))
+    if not words(wanted) and (override.probe.finished or wanted != override.probe.text):
+        if words(ahead):
+            return _changed(override, "forced-on", _plain(before), _plain(before + ahead))
+        return override.finding("layout", "cosmetic", (), f"Wanted to end with {override.blocked}.")
+    # Mid-way, the word that was broken off says most.
+    stem = re.split(r'[\s"]', before)[-1]
+    word = (stem + re.match(r"\s*\S*", wanted)[0]).strip().rstrip(',.;:!?"')  # type: ignore[index]
+    written = _plain(stem + re.match(r"\s*\S*", ahead)[0])  # type: ignore[index]
+    if ahead.strip(' \n"'):
+        return _changed(override, "value-blocked", word, written)
+    if words(word)[: len(words(stem))] == words(stem) and not _goes_on(override, word):
+        message = f"Wanted to go on after the answer: {quote(wanted)}."
+        return override.finding("layout", "cosmetic", (), message)
+    return _changed(override, "cut-short", word, written)
+
+
+def _goes_on(override: Override, phrase: str) -> bool:
+    """Whether the words after a complete answer were still being copied from the prompt."""
+    is_free = override.trace.case.choices is None and not re.match(r"\W*\d", phrase)
+    return is_free and len(words(phrase)) > 1 and override.reading.source.gives(phrase)
+
+
+def _at_start(override: Override, wanted: str, got: Any) -> Finding:
+    if len(words(wanted)) < PROSE_WORDS and words(wanted) and wanted[0] not in "`<{[":
+        return _changed(override, "value-blocked", _plain(wanted.rstrip(".")), got)
+    if same_meaning(wanted, got) or Source(override.probe.text).gives(got):
+        message = f"Wanted to say it in its own words: {quote(wanted)}."
+        return override.finding("preamble", "cosmetic", (), message)
+    message = (
+        f"Wanted to begin {quote(wanted or override.probe.text)}. With {override.blocked} blocked, "
+        f"the mask decided the answer: {quote(got)}."
+    )
+    return override.finding("preamble", "suspect", (), message)
+
+
+def _changed(override: Override, kind: str, wanted: Any, got: Any) -> Finding:
+    constraint, reading = override.trace.case.constraint, override.reading
+    keyword, why = override.rule_broken((), wanted)
+    if constraint and constraint.kind != "schema":
+        keyword = constraint.kind if constraint.kind in ("regex", "choices") else "grammar"
+        why = f"{override.blocked} is blocked by the {keyword}"
+    severity: Severity = "suspect"
+    story = f"Wanted {quote(wanted)}, got {quote(got)}"
+    if same_meaning(wanted, got) or same_meaning(wanted, _plain(reading.trace.answer)):
+        kind, severity, story = "value-blocked", "cosmetic", f"{story}, which means the same"
+    elif override.lost(wanted, got, keyword) and not reading.source.gives(got):
+        # One common word of the prompt proves nothing: it may only be the start of a sentence.
+        severity = "harmful" if re.search(r"\d|\w{4}", str(wanted)) else "suspect"
+    return override.finding(
+        "cut-short" if keyword == "maxLength" and severity != "cosmetic" else kind,
+        severity,
+        (),
+        f"{story}: {why}.",
+        source="schema" if severity == "harmful" else "model",
+        keyword=keyword,
+        wanted=wanted,
+    )
+
+
+def _plain(text: str) -> Any:
+    return read_value(text.strip().strip('"'))

@@ -1,0 +1,78 @@
+"""HTML that the pages, the notebook and the reports share. Every text is escaped."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from html import escape
+from importlib import resources
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from inspector.diagnosis.finding import SOURCES, percent
+from inspector.diagnosis.verdict import MARKS
+from inspector.paths import format_path
+from inspector.trace import Trace
+from inspector.views.tokens import STOP, inert, label, legible
+
+
+@cache
+def asset(name: str) -> Markup:
+    return Markup((resources.files("inspector.views") / "templates" / name).read_text("utf-8"))
+
+
+@cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("inspector.views"),
+        autoescape=True,
+        finalize=lambda value: inert(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(MARKS=MARKS, SOURCES=SOURCES, asset=asset, strip=strip, label=label)
+    environment.filters.update(percent=percent, path=format_path)
+    return environment
+
+
+def piece(name: str, *arguments: Any) -> str:
+    """One macro of templates/pieces.html."""
+    return str(getattr(templates().get_template("pieces.html").module, name)(*arguments))
+
+
+def strip(trace: Trace, marked: int | None = None) -> Markup:
+    """The output as tokens, shaded by blocked content. Blocked layout is muted."""
+    findings = {f.step: f.severity for f in reversed(trace.findings) if f.severity != "cosmetic"}
+    spans = []
+    for index, (step, place) in enumerate(zip(trace.steps, trace.reading.places, strict=True)):
+        ends = index == len(trace.steps) - 1 and trace.stop_reason == "stop"
+        classes = [
+            findings.get(index),
+            step.status,
+            "special" * (step.token in trace.special_tokens),
+        ]
+        classes += [
+            "chosen" * (index == marked),
+            "layout" * (place.content_blocked < step.blocked / 2),
+        ]
+        hover = f"step {index}: {step.status}, {percent(step.blocked)} blocked"
+        shade = step.blocked if "layout" in classes else place.content_blocked
+        text = STOP if ends else label(trace, step.token)
+        spans.append(
+            _span(
+                text, shade, filter(None, classes), f' data-step="{index}" title="{escape(hover)}"'
+            )
+        )
+    return Markup(f'<div class="li-strip" dir="ltr">{"".join(spans)}</div>')
+
+
+def streaming_strip(tokens: Sequence[tuple[bytes, float]]) -> Markup:
+    """While a run goes on, content cannot be told from layout yet, so all of it is muted."""
+    spans = (_span(legible(piece), blocked, ["layout"]) for piece, blocked in tokens)
+    return Markup(f'<div class="li-strip" dir="ltr">{"".join(spans)}</div>')
+
+
+def _span(text: str, shade: float, classes: Iterable[str], attributes: str = "") -> str:
+    style = f' style="--b:{shade:.2f}"' if shade >= 0.005 else ""
+    wrap = "<br>" if text.lstrip("␣").startswith("⏎") or text.endswith("⏎") else ""
+    return f'<span class="{" ".join(classes)}"{style}{attributes}>{escape(text)}</span>{wrap}'

@@ -1,0 +1,38 @@
+"""Tokens and outputs as text that can be read, and that no terminal or spreadsheet acts on."""
+
+import re
+import unicodedata
+
+from inspector.trace import Trace
+
+_SIGNS = {" ": "␣", "\n": "⏎", "\t": "⇥", "\r": "␍"}
+STOP = "⏹"
+
+
+def legible(piece: bytes) -> str:
+    """Whitespace as signs, and the bytes of a partial character in hex: ‹E9 9B›."""
+    text = piece.decode(errors="surrogateescape")
+    text = re.sub(
+        "[\udc80-\udcff]+",
+        lambda run: f"‹{run[0].encode(errors='surrogateescape').hex(' ').upper()}›",
+        text,
+    )
+    inside = re.split("(‹[0-9A-F ]+›)", text)
+    return "".join(
+        part if index % 2 else "".join(map(_sign, part)) for index, part in enumerate(inside)
+    )
+
+
+def _sign(character: str) -> str:
+    invisible = unicodedata.category(character)[0] in "CZ"
+    return _SIGNS.get(character) or (f"‹U+{ord(character):04X}›" if invisible else character)
+
+
+def label(trace: Trace, token: int) -> str:
+    return legible(trace.pieces[token]) or f"‹id {token}›"
+
+
+def inert(text: str) -> str:
+    """Control and direction characters spelled out; line breaks and tabs stay."""
+    hidden = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+    return re.sub(hidden, lambda found: f"‹U+{ord(found[0]):04X}›", text)
