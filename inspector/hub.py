@@ -48,6 +48,10 @@ def weights_folder(name: str, watcher: Watcher, check_bytes: Callable[[int], Non
     raise InspectorError(f"{name} has no weights that transformers reads ({' or '.join(WEIGHTS)}).")
 
 
+def is_on_disk(name: str) -> bool:
+    return any((folder := _on_disk(name, [kind])) and any(folder.glob(kind)) for kind in WEIGHTS)
+
+
 def revision(folder: Path) -> str | None:
     if (folder / REVISION_FILE).is_file():
         return files.read_text(folder / REVISION_FILE).strip()
