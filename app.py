@@ -1,0 +1,33 @@
+"""The dashboard's navigation. Start it with `logit-inspector`, or `streamlit run app.py`."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from inspector.server.access import Gate
+from inspector.server.services import services
+
+
+def main() -> None:
+    from inspector.ui import browser, dialogs, editor, parts, visit
+
+    st.set_page_config("Logit Inspector", ":material/troubleshoot:", "wide", 350)
+    browser.set_up_page()
+    pages = [
+        st.Page("pages/inspect_run.py", title="Inspect", default=True),
+        st.Page("pages/compare.py", title="Compare"),
+        st.Page("pages/engines.py", title="Engines"),
+        st.Page("pages/suite.py", title="Suite"),
+        st.Page("pages/learn.py", title="Learn"),
+    ]
+    page = st.navigation(pages, position="top")
+    with parts.refusals():
+        with st.container():
+            dialogs.import_result()
+        if page.title not in ("Learn", "Suite"):
+            with st.sidebar:
+                editor.editor()
+        page.run()
+        services.warm_up((visit.current().draft["model"],))
+
+
+app = st.App(main, middleware=[Middleware(Gate, policy=services.policy)])

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from inspector import hub
 from inspector.case import Case
 from inspector.decoding import questions, runs
+from inspector.decoding.model import Model, model_for
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.trials import Trial
 from inspector.errors import InspectorError
@@ -41,13 +43,17 @@ def try_fixes(before: Trace, fixes: Sequence[Fix], *, watcher: Watcher) -> Task[
     return trials
 
 
-def load_model(case: Case, *, watcher: Watcher) -> Task[None]:
-    """Have the model and the first engine ready before anyone asks."""
-    yield from runs.run(case.replace(max_tokens=1), False, watcher=watcher)
+def load_model(case: Case, for_good: bool, *, watcher: Watcher) -> Task[None]:
+    """Have a model ready before anyone asks. Nothing is downloaded unasked."""
+    if hub.is_on_disk(case.model):
+        if for_good:
+            _held.append(model_for(case, watcher))
+        yield from runs.run(case, False, watcher=watcher)
 
 
+_held: list[Model] = []
 JOBS: dict[str, Callable[..., Task[Any]]] = {
-    job.__name__: job  # type: ignore[misc]
+    job.__name__: job
     for job in (
         *(runs.run, runs.branch, runs.replay, run_many, try_fixes, load_model),
         *(questions.look_up, questions.engines_at, questions.check_text),

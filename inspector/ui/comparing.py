@@ -1,0 +1,55 @@
+"""Several runs on one page."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from inspector.diagnosis.shifts import shift_of
+from inspector.errors import InspectorError
+from inspector.trace import Trace
+from inspector.ui.parts import chart, notice, run_card, show
+from inspector.views import comparison
+from inspector.views.shift_figure import shift_spec
+
+Results = Mapping[str, Trace | InspectorError]
+FIELDS_SHOWN = 12
+
+
+def side_by_side(results: Results) -> None:
+    traces = _ran(results)
+    sections = {
+        "What differs in the cases": comparison.differences(traces),
+        "The outputs, field by field": comparison.outputs(traces),
+        "The runs": comparison.measures(traces),
+    }
+    if traces:
+        show("comparison", list(traces), sections)
+    for name, trace in traces.items():
+        run_card(trace, name, name)
+
+
+def sample_shifts(results: Results) -> None:
+    traces = list(_ran(results).values())
+    if not traces:
+        return
+    shift = shift_of(traces)
+    for note in traces[0].verdict.notes:
+        show("faint", note)
+    rows = [[name, f"{share.share:.0%}", str(share)] for name, share in shift.valid.items()]
+    show("table", ["Valid", "Share", "Count, and 95% interval"], rows)
+    st.caption(
+        f"Sampled at temperature {traces[0].case.temperature:g}, on the same seeds with and without the mask."
+    )
+    fields = list(shift.values)[:FIELDS_SHOWN]
+    for row in range(0, len(fields), 2):
+        for column, field in zip(st.columns(2), fields[row : row + 2], strict=False):
+            with column:
+                show("faint", f"{field}: its commonest values")
+                chart(shift_spec(shift.values[field]), f"shift-{field}")
+
+
+def _ran(results: Results) -> dict[str, Trace]:
+    refused = {str(error): name for name, error in results.items() if not isinstance(error, Trace)}
+    for message, name in refused.items():
+        notice(f"{name} did not run: {message}", "harmful")
+    return {name: trace for name, trace in results.items() if isinstance(trace, Trace)}

@@ -1,0 +1,113 @@
+"""One browser tab's hold on the server: its owner, what it typed, and the run that it looks at."""
+
+import dataclasses
+import secrets
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from inspector import trace_file
+from inspector.case import Case
+from inspector.case_file import load_case, sample_files
+from inspector.home import DASHBOARD, SAMPLES
+from inspector.server.access import owner_of
+from inspector.server.jobs import Job
+from inspector.server.services import services
+from inspector.trace import Trace
+from inspector.ui import form
+
+FIRST_RUN = "decimal-in-integer"
+INSPECT = DASHBOARD / "pages" / "inspect_run.py"
+
+
+@cache
+def recorded_runs() -> dict[str, Callable[[], Trace]]:
+    paths = sorted((SAMPLES / "recorded").glob("*.json"))
+    return {path.stem: cache(lambda path=path: trace_file.load(path)) for path in paths}  # type: ignore[misc]
+
+
+class Visit:
+    def __init__(self) -> None:
+        self.policy, self.store, self.queue = services.policy, services.store, services.queue
+        self.owner = owner_of(self.policy, st.context.cookies)
+        first = form.fields_of(self._runnable(load_case(sample_files()[FIRST_RUN])))
+        # Everything typed or chosen, on any page. It is saved as it changes, for the next reload.
+        self.draft: dict[str, Any] = (
+            first | {"run": FIRST_RUN} | (self.store.draft(self.owner) or {})
+        )
+        self._versions: dict[str, int] = {}
+
+    def remember(self, **values: Any) -> None:
+        if any(
+            name not in self.draft or self.draft[name] != value for name, value in values.items()
+        ):
+            self.draft |= values
+            self.store.save_draft(self.owner, self.draft)
+
+    def set(self, **values: Any) -> None:
+        """Like `remember`, and the widgets that show these take the new values too."""
+        for name in values:
+            self._versions[name] = self._versions.get(name, 0) + 1
+        self.remember(**values)
+
+    def widget(
+        self, widget: Callable[..., Any], name: str, label: str, default: Any = "", **options: Any
+    ) -> Any:
+        """A widget whose value outlives the page and the tab."""
+        key = f"{name}-{self._versions.get(name, 0)}"
+        value = self.draft.get(name, default)
+        if (choices := options.get("options")) is not None:
+            options["index"] = list(choices).index(value) if value in choices else 0
+        else:
+            options["value"] = value
+        self.remember(**{name: (value := widget(label, key=key, **options))})
+        return value
+
+    def case(self) -> Case:
+        """What the editor holds. Raises InspectorError if that is no case yet."""
+        if self.draft["kind"] == "schema":
+            self.policy.check_count("constraint_characters", len(self.draft["schema"]) // 4)
+        return form.case_of(self.draft)
+
+    def edit(self, case: Case) -> None:
+        self.set(**form.fields_of(self._runnable(case)))
+
+    def _runnable(self, case: Case) -> Case:
+        """In a room, a case made elsewhere runs on the host's model."""
+        if not self.policy.shared:
+            return case
+        model = case.model if case.model in self.policy.models else self.policy.models[0]
+        return dataclasses.replace(case, model=model, device="auto", precision="float32")
+
+    def start(self, name: str, *arguments: Any, key: str | None = None) -> Job:
+        return self.queue.submit(self.owner, name, *arguments, key=key)
+
+    def job(self, key: str) -> Job | None:
+        return self.queue.find(self.owner, key)
+
+    def trace(self, run_id: str) -> Trace | None:
+        return recorded_runs()[run_id]() if run_id in recorded_runs() else self.store.get(run_id)
+
+    def keep(self, trace: Trace, *, renamed: bool = False) -> str:
+        """Store a trace among the visitor's runs. One from outside is `renamed`: its id may be taken."""
+        if renamed:
+            trace = dataclasses.replace(trace, id=secrets.token_hex(8))
+        if self.store.get(trace.id) is None:
+            self.queue.check_room(self.owner)
+            self.store.add(self.owner, trace)
+        return trace.id
+
+    def open(self, run_id: str, step: int | None = None) -> None:
+        """Go to Inspect, on that run. Does not return."""
+        self.remember(run=run_id)
+        st.switch_page(
+            INSPECT, query_params={"run": run_id} | ({} if step is None else {"step": str(step)})
+        )
+
+
+def current() -> Visit:
+    if "visit" not in st.session_state:
+        st.session_state["visit"] = Visit()
+    return st.session_state["visit"]

@@ -1,0 +1,66 @@
+"""Compare: variants of a case side by side, and samples with and without the mask."""
+
+import streamlit as st
+
+from inspector.case import MODELS, VISION_MODEL
+from inspector.diagnosis import variants
+from inspector.diagnosis.verdict import MARKS
+from inspector.errors import InspectorError
+from inspector.ui.comparing import sample_shifts, side_by_side
+from inspector.ui.parts import notice, refusals, result_of
+from inspector.ui.visit import current
+
+visit = current()
+st.subheader("Compare", anchor=False)
+st.caption("Run the case in the editor in several ways, or pick runs that you already have.")
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    engines = st.button("Across engines")
+    models = st.button("Across models", help="A model that is not on this machine is downloaded")
+    approaches = st.button(
+        "Across approaches", help="No constraint, prompting, values only, the mask"
+    )
+    st.space("stretch")
+    sampling = st.button("Sample with and without the mask")
+    count = visit.widget(
+        st.number_input, "samples", "Samples of each", 20, min_value=2, step=10, width=120, label_visibility="collapsed",
+    )  # fmt: skip
+
+with refusals():
+    if engines or models or approaches or sampling:
+        case = visit.case()
+        if case.constraint is None and not models:
+            raise InspectorError("The case has no constraint. Choose one in the editor.")
+        if sampling:
+            visit.policy.check_count("samples", count)
+            cases = variants.samples(case, count)
+        elif models:
+            usual = [name for name in MODELS if (name == VISION_MODEL) == bool(case.images)]
+            cases = variants.across_models(case, [case.model, *(visit.policy.models or usual)])
+        else:
+            cases = variants.across_engines(case) if engines else variants.across_approaches(case)
+        visit.start("run_many", cases, not sampling, key="compare")
+        st.session_state["picked"] = []
+
+runs = {
+    run.id: f"{MARKS[run.level]} {run.created[11:19]} {run.title}"
+    for run in visit.store.runs(visit.owner)
+}
+picked = st.multiselect(
+    "Stored runs", runs, format_func=runs.__getitem__, key="picked", max_selections=6,
+    placeholder="Or pick two or more stored runs", label_visibility="collapsed", persist_state="session",
+)  # fmt: skip
+
+job = visit.job("compare")
+if picked:
+    side_by_side(
+        {f"Run {n}": trace for n, run in enumerate(picked, 1) if (trace := visit.trace(run))}
+    )
+elif job is None:
+    notice(
+        "Nothing to compare yet. “Across approaches” is a good start: it shows what the model says "
+        "unaided, what a schema in the prompt achieves, and what the mask adds."
+    )
+elif results := result_of(job):
+    was_sampling = not job.arguments[1]
+    (sample_shifts if was_sampling else side_by_side)(results)

@@ -1,0 +1,94 @@
+"""Engines: what each engine makes of one constraint."""
+
+import streamlit as st
+
+from inspector.diagnosis.variants import across_engines
+from inspector.errors import InspectorError
+from inspector.trace import Trace
+from inspector.ui.browser import token_strip
+from inspector.ui.parts import notice, refusals, result_of, show
+from inspector.ui.step_panel import SHARE
+from inspector.ui.visit import current
+from inspector.views.comparison import engine_rows
+from inspector.views.tables import acceptance_table, disagreement_table
+
+visit = current()
+st.subheader("Engines", anchor=False)
+st.caption(
+    "Each engine reads a constraint in its own way. These are the libraries' real masks, faults included."
+)
+
+with st.container():
+    if st.button("Run the case on every engine", type="primary"):
+        with refusals():
+            if (case := visit.case()).constraint is None:
+                raise InspectorError("The case has no constraint. Choose one in the editor.")
+            visit.start("run_many", across_engines(case), key="engines")
+    if results := result_of(visit.job("engines")):
+        show(
+            "table",
+            ["Engine", "Compiles", "Compile time", "Mask time a step", "Output", "Valid"],
+            engine_rows(results),
+        )
+        traces = {name: each for name, each in results.items() if isinstance(each, Trace)}
+        for note in next((each.verdict.notes for each in traces.values()), ()):
+            show("faint", note)
+        with st.container(horizontal=True):
+            for name, each in traces.items():
+                if st.button(f"Inspect {name}", type="tertiary"):
+                    visit.open(visit.keep(each))
+
+st.markdown("##### Would they allow this output?")
+text = visit.widget(
+    st.text_area, "pasted_output", "An output that you expect, or got in production", height=80,
+    placeholder='{"weight_kg": 2.75}',
+)  # fmt: skip
+with st.container(horizontal=True):
+    checking = st.button("Check it", help="Needs only the tokenizer, so any size of model will do")
+    replaying = st.button("Replay it through the model", help="A full trace of this very text")
+with st.container(), refusals():
+    if (checking or replaying) and not text:
+        raise InspectorError("Paste an output first.")
+    if checking:
+        visit.start("check_text", visit.case(), text, key="check")
+    if replaying:
+        visit.open(visit.start("replay", visit.case(), text).id)
+    if check := result_of(visit.job("check")):
+        problems = "".join(f" {each.path}: {each.message}." for each in check.validation.problems)
+        says = {True: "valid.", False: "invalid.", None: "unknown."}[check.validation.valid]
+        notice(
+            f"The validator says: {says}{problems}",
+            "clean" if check.validation.valid else "harmful",
+        )
+        rows = (
+            acceptance_table(check)[["engine", "result", "blocked_token", "after"]]
+            .to_numpy()
+            .tolist()
+        )
+        show("table", ["Engine", "Says", "First token blocked", "After"], rows)
+
+st.markdown("##### Where do they disagree?")
+trace = visit.trace(visit.draft["run"])
+if trace is None or trace.case.constraint is None:
+    notice("Open a run that has a constraint on Inspect first.")
+else:
+    st.caption("Click a step of the run that Inspect shows, to ask every engine about it.")
+    key = f"engines-{trace.id}"
+    step = st.session_state.get(key)
+    token_strip(
+        trace, "engine-strip", step or 0, lambda chosen: st.session_state.update({key: chosen})
+    )
+    asked = f"{key}-{step}"
+    if step is not None and (
+        says := result_of(visit.job(asked) or visit.start("engines_at", trace, step, key=asked))
+    ):
+        for name, why in says.items():
+            if isinstance(why, str):
+                show("faint", f"{name} {why}.")
+        table = disagreement_table(trace, step, says)
+        if table.empty:
+            notice(f"At step {step}, the engines that get here agree on every likely token.")
+        else:
+            st.dataframe(
+                table.rename(columns={"score": "p"}), hide_index=True, column_config={"p": SHARE}
+            )

@@ -1,0 +1,43 @@
+"""Inspect: one run, from its verdict down to each step."""
+
+import streamlit as st
+
+from inspector.ui.findings_panel import findings_panel
+from inspector.ui.parts import notice, result_of, run_card, show
+from inspector.ui.run_tabs import run_tabs
+from inspector.ui.step_panel import step_panel
+from inspector.ui.visit import current, recorded_runs
+
+visit = current()
+run_id = st.query_params.get("run") or visit.draft["run"]
+if st.query_params.get("run") != run_id:
+    st.query_params["run"] = run_id
+
+job = visit.queue.get(run_id)
+with st.container():
+    finished = job is None or result_of(job) is not None
+trace = visit.trace(run_id) if finished else None
+if trace or job:
+    visit.remember(run=run_id)
+
+if trace:
+    with st.container():
+        show("verdict", trace)
+        if run_id in recorded_runs():
+            show("faint", f"A recorded example. {trace.case.note}")
+        if why := visit.store.unsaved.get(run_id):
+            notice(f"This run is not on disk, so download it under Export. {why}", "harmful")
+        findings_panel(trace)
+        if trace.origin.parent and (parent := visit.trace(trace.origin.parent)):
+            run_card(parent, "Branched from", "parent", trace.origin.step)
+    step_panel(trace)
+    run_tabs(trace)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        show("caveats", trace)
+        if st.button("Edit this case", help="Put this run's case in the editor"):
+            visit.edit(trace.case)
+            st.rerun()
+elif finished:
+    notice(
+        "No run has this link. It was deleted, or made on another server. Press Run, or pick an example."
+    )
