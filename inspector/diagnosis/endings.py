@@ -3,15 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from os.path import commonpath
 
 from inspector.diagnosis.finding import Finding, Severity, quote
+from inspector.diagnosis.meaning import words
+from inspector.diagnosis.scanner import Lexeme
 from inspector.paths import Path, format_path, parse_path
+from inspector.sequences import shared_length
 from inspector.trace import Trace
 
 TAIL_CHARACTERS = 600
 LONG_RUN = 20  # digits or whitespace characters in a row
 REPEATS = 4
+LAST_WORDS = 60
 
 
 def about_the_run(trace: Trace) -> Iterator[Finding]:
@@ -19,7 +22,7 @@ def about_the_run(trace: Trace) -> Iterator[Finding]:
     for attempt in trace.attempts:
         if attempt.outcome in ("refused", "limit"):
             message = f"{attempt.engine} {attempt.reason}. {trace.engine} ran in its place."
-            yield Finding("engine-gap", "suspect", 0, "$", message, "engine")
+            yield Finding("engine-gap", "suspect", 0, "$", message, "engine", "engine")
     runaway = _runaway(trace)
     if runaway:
         yield runaway
@@ -40,30 +43,25 @@ def _path_at(trace: Trace, step: int) -> str:
 
 
 def _invalid(trace: Trace) -> Iterator[Finding]:
-    reading = trace.reading
-    enforced = all(
-        step.masked and step.generated.allowed for step in trace.steps[trace.answer_step :]
-    ) and trace.answer_step < len(trace.steps)
+    answer = trace.steps[trace.answer_step :]
+    enforced = bool(answer) and all(step.masked and step.generated.allowed for step in answer)
+    starts = {
+        each.path: each.start for each in trace.reading.lexemes if each.kind in ("open", "value")
+    }
     for problem in trace.validation.problems if trace.valid is False else ():
-        path = parse_path(problem.path)
-        starts = [
-            lexeme.start
-            for lexeme in reading.lexemes
-            if lexeme.path == path and lexeme.kind != "key"
-        ]
-        step = reading.step_at(starts[0]) if starts else len(trace.steps) - 1
-        engine = trace.engine or "The mask"
-        blame = (
-            f"{engine} let through what {problem.keyword} forbids"
-            if enforced
-            else "The output is invalid"
-        )
-        if enforced and problem.keyword == "syntax":
-            blame = f"{engine} let the output end"
+        broken = problem.keyword == "syntax"
+        start = len(trace.text) if broken else starts.get(parse_path(problem.path), len(trace.text))
+        what = "broken JSON" if broken else f"what {problem.keyword} forbids"
+        blame = f"{trace.engine or 'The mask'} let through {what}" if enforced else "Invalid"
         yield Finding(
-            "invalid-output", "harmful", step, problem.path, f"{blame}: {problem.message}.",
-            "engine" if enforced else "model", problem.keyword,
-        )  # fmt: skip
+            kind="invalid-output",
+            severity="harmful",
+            step=trace.reading.step_at(start),
+            path=problem.path,
+            message=f"{blame}: {problem.message}.",
+            source="engine" if enforced else "model",
+            keyword=problem.keyword,
+        )
 
 
 def _blocked_but_valid(trace: Trace) -> Iterator[Finding]:
@@ -101,14 +99,31 @@ def _runaway(trace: Trace) -> Finding | None:
     if unfinished and (loop := _loop(trace.text[start:])):
         unit, length = loop
         return found(len(trace.text) - length, quote(unit), "maxLength")
+    if unfinished and (circling := _circling(trace)):
+        first = circling[0]
+        in_list = len(circling) > 1
+        path = first.path[:-1] if in_list else first.path
+        return found(
+            first.start, "the same few words", "maxItems" if in_list else "maxLength", path
+        )
     return None
+
+
+def _circling(trace: Trace) -> list[Lexeme]:
+    """The open string, or the items of the open list, if they keep to a handful of words."""
+    values = list(trace.reading.values.values())
+    last = values[-1].path if values else ()
+    in_list = bool(last) and isinstance(last[-1], int)
+    tail = [each for each in values if each.path[:-1] == last[:-1]] if in_list else values[-1:]
+    said = [word for each in tail for word in words(each.text) if word.isalpha()][-LAST_WORDS:]
+    return tail if len(said) >= LONG_RUN and len(set(said)) <= len(said) / 3 else []
 
 
 def _loop(text: str) -> tuple[str, int] | None:
     """The shortest unit that the text ends in three times or more, and the length of the run."""
     backwards = text[::-1]
     for size in range(1, len(text) // 3 + 1):
-        length = size + len(commonpath([backwards, backwards[size:]]))
+        length = size + shared_length(backwards, backwards[size:])
         if length >= max(LONG_RUN, 3 * size):
             return text[-length:][:size], length
     return None

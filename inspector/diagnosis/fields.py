@@ -10,9 +10,9 @@ from typing import Any
 from inspector.diagnosis.meaning import Source
 from inspector.diagnosis.scanner import Lexeme, scan
 from inspector.paths import Path
-from inspector.step import Step
 from inspector.trace import Trace
 
+AHEAD_STEPS = 24
 ROLES = {"open": "syntax", "close": "syntax", "key": "key", "value": "value"}
 
 
@@ -40,16 +40,15 @@ class Reading:
 
     def _scan(self) -> list[Lexeme]:
         answer, is_json = self.trace.answer, self.trace.case.schema is not None
-        unmasked = not any(step.masked for step in self.trace.steps)
         opening = re.match(r"\s*(?=[{\[])" if is_json else r'\s*(?=\{\s*"|\[\s*[{"])', answer)
-        if opening := opening or (is_json and unmasked and re.search(r"(?=[{\[])", answer)) or None:
+        if is_json and not all(step.masked for step in self.trace.steps[self.trace.answer_step :]):
+            opening = re.search(r"(?=[{\[])", answer)  # with no mask, prose may come first
+        if opening:
             return list(scan(self.text, self.start + opening.end()))
-        start = len(self.text) - len(answer.lstrip())
-        text = answer.strip()
-        finished = self.trace.stop_reason == "stop" and not (
-            text[:1] == '"' and not text[1:].endswith('"')
-        )
-        return [Lexeme("value", start, text, (), finished, ())] if text else []
+        start, text = len(self.text) - len(answer.lstrip()), answer.strip()
+        unclosed = text.startswith('"') and not text[1:].endswith('"')
+        complete = self.trace.stop_reason == "stop" and not unclosed
+        return [Lexeme("value", start, text, (), complete, ())] if text else []
 
     @cached_property
     def source(self) -> Source:
@@ -74,25 +73,25 @@ class Reading:
 
     def step_at(self, offset: int) -> int:
         """The step that wrote the character at `offset`, or the last step."""
-        offsets = self.trace.offsets
-        step = min(bisect_right(offsets, offset), len(self.trace.steps)) - 1
+        offsets, steps = self.trace.offsets, self.trace.steps
+        step = min(bisect_right(offsets, offset), len(steps)) - 1
+        # A character that took several tokens starts at the first.
         while (
-            step
-            and offsets[step - 1] == offsets[step]
-            and self.trace.piece(self.trace.steps[step - 1].token)
+            step and offsets[step - 1] == offsets[step] and self.trace.piece(steps[step - 1].token)
         ):
-            step -= 1  # a character that took several tokens starts at the first
+            step -= 1
         return step
 
     def steps_of(self, lexeme: Lexeme) -> range:
         return range(self.step_at(lexeme.start), self.step_at(lexeme.end - 1) + 1)
 
-    def in_string(self, offset: int) -> bool:
+    def string_at(self, offset: int) -> Lexeme | None:
+        """The key or text that `offset` lies inside, past its opening quote."""
         if (index := self.index_at(offset - 1)) == len(self.lexemes):
-            return False
+            return None
         lexeme = self.lexemes[index]
-        before_end = offset < lexeme.end or not lexeme.complete
-        return lexeme.start < offset and before_end and (lexeme.quoted or not self.structured)
+        inside = lexeme.start < offset and (offset < lexeme.end or not lexeme.complete)
+        return lexeme if inside and (lexeme.quoted or not self.structured) else None
 
     def outside(self, offset: int) -> bool:
         """Before the opening bracket of the answer, or after its closing one."""
@@ -102,16 +101,27 @@ class Reading:
         closed = last.kind == "close" and len(last.stack) == 1
         return offset <= self.lexemes[0].start or (closed and offset >= last.end)
 
+    def is_layout(self, index: int, token: int) -> bool:
+        """Whether, whitespace aside, a token spells what was written from that step on anyway."""
+        in_string, coming = self._ahead[index]
+        if not (piece := self.trace.piece(token)):  # it would stop here
+            return not coming
+        piece = _bare(piece, in_string)
+        return coming.startswith(piece) or (bool(coming) and piece.startswith(coming))
+
+    @cached_property
+    def _ahead(self) -> list[tuple[bool, bytes]]:
+        pieces = [self.trace.piece(step.token) for step in self.trace.steps]
+        strings = (self.string_at(offset) is not None for offset in self.trace.offsets[:-1])
+        return [
+            (in_string, _bare(b"".join(pieces[index : index + AHEAD_STEPS]), in_string))
+            for index, in_string in enumerate(strings)
+        ]
+
     @cached_property
     def places(self) -> list[Place]:
-        pieces = [self.trace.piece(step.token) for step in self.trace.steps]
-        return [
-            Place(
-                *self._path_and_role(index),
-                *self._pressures(index, b"".join(pieces[index : index + 24])),
-            )
-            for index in range(len(pieces))
-        ]
+        steps = range(len(self.trace.steps))
+        return [Place(*self._path_and_role(index), *self._pressures(index)) for index in steps]
 
     def _path_and_role(self, index: int) -> tuple[Path, str]:
         start, end = self.trace.offsets[index : index + 2]
@@ -122,40 +132,32 @@ class Reading:
         first = self.index_at(start)
         touched = [each for each in self.lexemes[first : first + end - start] if each.start < end]
         roles = [ROLES[lexeme.kind] for lexeme in touched]
-        if sum(min(end, each.end) - max(start, each.start) for each in touched) < len(
-            "".join(self.text[start:end].split())
-        ):
+        between = (
+            at for at in range(start, end) if not any(t.start <= at < t.end for t in touched)
+        )
+        if any(self.text[at : at + 1].strip() for at in between):  # a colon, a comma, or prose
             roles.append("prose" if self.outside(start) and not touched else "syntax")
         near = touched or self.lexemes[first : first + 1] or self.lexemes[-1:]
         role = "+".join(dict.fromkeys(roles)) or ("layout" if end > start else "syntax")
         return near[0].path if near else (), role
 
-    def _pressures(self, index: int, coming: bytes) -> tuple[float, float]:
-        """A blocked token is layout if, whitespace aside, it spells what was written anyway."""
-        step, offset = self.trace.steps[index], self.trace.offsets[index]
-        if not step.pressure or self.outside(offset):
+    def _pressures(self, index: int) -> tuple[float, float]:
+        """On content, and on layout."""
+        step = self.trace.steps[index]
+        if not step.pressure or self.outside(self.trace.offsets[index]):
             return 0.0, step.pressure
-        in_string = self.in_string(offset)
-
-        def is_layout(piece: bytes) -> bool:
-            if not piece:  # it would stop here
-                return not coming.strip()
-            a, b = (_bare(text, in_string) for text in (piece, coming))
-            return b.startswith(a) or (bool(b) and a.startswith(b))
-
-        blocked = [(c.score, is_layout(self.trace.piece(c.token))) for c in _blocked(step)]
-        listed = sum(score for score, _ in blocked)
-        # Blocked tokens beyond those stored are taken to be content in the same share.
-        share = sum(score for score, layout in blocked if layout) / listed if listed else 0.0
-        spared = step.allowed_mass + share * step.blocked
+        listed = layout = 0.0
+        for token, logit, allowed in zip(step.tokens, step.logits, step.allowed, strict=True):
+            if allowed == "0":
+                listed += (score := math.exp(logit - step.log_total))
+                layout += score * self.is_layout(index, token)
+        # Blocked tokens beyond those stored are taken to be layout in the same share.
+        spared = step.allowed_mass + (step.blocked * layout / listed if listed else 0.0)
         content = min(step.pressure, abs(math.log(spared))) if spared else step.pressure
         return content, step.pressure - content
 
 
-def _blocked(step: Step) -> list[Any]:
-    return [step.candidate(index) for index, flag in enumerate(step.allowed) if flag == "0"]
-
-
 def _bare(text: bytes, in_string: bool) -> bytes:
+    """Without the whitespace that is only layout."""
     inner, quote, rest = text.partition(b'"') if in_string else (b"", b"", text)
     return inner + quote + b"".join(rest.split())

@@ -6,16 +6,10 @@ from typing import Any, Literal
 
 Severity = Literal["harmful", "suspect", "cosmetic"]
 SEVERITIES: tuple[Severity, ...] = ("harmful", "suspect", "cosmetic")
-# Where two kinds explain one field equally badly, the earlier is reported.
-KINDS = (
-    *("runaway", "key-order", "cut-short", "choice-trap", "value-blocked", "forced-on"),
-    *("key-blocked", "engine-gap", "invalid-output", "truncated", "preamble", "token-split"),
-    *("layout", "guess"),
-)
 SOURCES = {
-    "schema": "The constraint's: it holds for any model",
-    "engine": "The engine's: it holds for any model",
-    "model": "This model's own",
+    "schema": "the constraint's, for any model",
+    "engine": "the engine's, for any model",
+    "model": "this model's own",
 }
 
 
@@ -30,6 +24,11 @@ class Finding:
     keyword: str | None = None  # the schema keyword responsible
     wanted: Any = None  # the value that the model was about to write
     wanted_path: str | None = None  # where, if not at `path`
+
+    @property
+    def is_fallback(self) -> bool:
+        """An engine could not take the constraint, so another ran."""
+        return self.kind == "engine-gap" and self.keyword == "engine"
 
     def __str__(self) -> str:
         return f"{self.severity} {self.kind} at {self.path}: {self.message}"

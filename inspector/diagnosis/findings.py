@@ -1,32 +1,33 @@
 """Trace -> findings, worst first. One cause gives one finding."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from inspector.diagnosis.choices import choice_traps, guesses
 from inspector.diagnosis.endings import about_the_run
-from inspector.diagnosis.finding import KINDS, SEVERITIES, Finding
+from inspector.diagnosis.finding import SEVERITIES, Finding
 from inspector.diagnosis.intent import leader_alone, steps_to_explain
+from inspector.diagnosis.meaning import Source
 from inspector.diagnosis.override import Override
 from inspector.diagnosis.plain_text import in_text
 from inspector.diagnosis.structure import in_json
+from inspector.paths import format_path
 from inspector.trace import Trace
 
 SPELLINGS = ("layout", "token-split", "preamble")
-APART = ("truncated", "invalid-output", "key-blocked")  # never the same cause as a changed value
+MID_WORD = ("value-blocked", "cut-short", "forced-on")
+OF_THE_RUN = ("truncated", "invalid-output")
 
 
 def findings_of(trace: Trace) -> list[Finding]:
     found = list(about_the_run(trace))
     if trace.evidence is not None:
         found += [*_overrides(trace), *choice_traps(trace), *guesses(trace)]
-    # What a loop goes through after it began is no news.
-    loop = next((f.step for f in found if f.kind == "runaway" and f.severity == "harmful"), None)
-    found = [f for f in found if loop is None or f.step <= loop or f.kind in APART[:2]]
-    return sorted(
-        _one_for_each_cause(found),
-        key=lambda f: (SEVERITIES.index(f.severity), f.kind == "guess", f.step),
-    )
+    causes: dict[tuple[str, str], list[Finding]] = {}
+    for finding in _without_echoes(trace, found):
+        causes.setdefault((finding.path, _family(finding)), []).append(finding)
+    merged = map(_merged, causes.values())
+    return sorted(merged, key=lambda f: (SEVERITIES.index(f.severity), f.kind == "guess", f.step))
 
 
 def _overrides(trace: Trace) -> Iterator[Finding]:
@@ -36,32 +37,53 @@ def _overrides(trace: Trace) -> Iterator[Finding]:
         yield explain(Override(trace.reading, probes.get(step) or leader_alone(trace, step)))
 
 
-def _one_for_each_cause(findings: Iterable[Finding]) -> Iterator[Finding]:
-    causes: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
-        is_spelling = finding.kind in SPELLINGS and finding.severity == "cosmetic"
-        fallback = finding.kind == "engine-gap" and finding.step == 0 and finding.wanted is None
-        family = (
-            finding.message
-            if fallback
-            else finding.kind
-            if is_spelling or finding.kind in APART
-            else ""
+def _without_echoes(trace: Trace, found: list[Finding]) -> Iterator[Finding]:
+    harmed = {finding.path for finding in found if finding.severity == "harmful"}
+    loop = next((f for f in found if f.kind == "runaway" and f.severity == "harmful"), None)
+    opening = next((f for f in found if f.kind == "preamble" and f.severity == "suspect"), None)
+    said = Source(opening.wanted if opening else "")
+    for finding in found:
+        # What a loop goes through after it began is no news.
+        in_loop = loop and finding.step > loop.step and finding.path != loop.path
+        # Nor is the loss of another name for a field whose value is already known to be harmed.
+        field = format_path(trace.reading.places[finding.step].path)
+        renamed = finding.kind == "key-blocked" and field in harmed
+        # Nor a word that it turned to only because its own opening words were blocked.
+        derailed = opening and finding.step > opening.step and finding.kind in MID_WORD
+        if not (in_loop or renamed or (derailed and not said.gives_amount(finding.wanted))):
+            yield finding
+
+
+def _family(finding: Finding) -> str:
+    """Findings of one family, at one path, have one cause."""
+    if _is_spelling(finding) or finding.kind in (*OF_THE_RUN, "key-blocked"):
+        return finding.kind
+    return finding.message if finding.is_fallback else "value"
+
+
+def _is_spelling(finding: Finding) -> bool:
+    return finding.kind in SPELLINGS and finding.severity == "cosmetic"
+
+
+def _merged(group: list[Finding]) -> Finding:
+    worst, more = min(group, key=_precedence), ""
+    if _is_spelling(worst) and len(group) > 1:
+        more = (
+            f"{len(group) - 1} other steps are alike." if group[2:] else "One other step is alike."
         )
-        causes.setdefault((finding.path, family), []).append(finding)
-    for group in causes.values():
-        worst = min(group, key=_precedence)
-        if worst.kind in SPELLINGS and worst.severity == "cosmetic" and (more := len(group) - 1):
-            others = f"{more} other steps are" if more > 1 else "One other step is"
-            worst = dataclasses.replace(worst, message=f"{worst.message} {others} alike.")
-        causes_of_loop = (f for f in group if f.kind == "forced-on" and f.step <= worst.step)
-        if worst.kind == "runaway" and (cause := next(causes_of_loop, None)):
-            worst = dataclasses.replace(worst, message=f"{worst.message} {cause.message}")
-        yield worst
+    elif worst.kind in ("runaway", "guess"):
+        more = next((each.message for each in group if each.kind == "forced-on"), "")
+    return dataclasses.replace(worst, message=f"{worst.message} {more}".strip())
 
 
 def _precedence(finding: Finding) -> tuple[int, ...]:
     """Within a field, the first override is the cause: the later ones follow from it."""
-    rank = {"runaway": 0, "choice-trap": 2 if finding.severity == "suspect" else 1, "guess": 3}
-    order = rank.get(finding.kind, 1)
-    return SEVERITIES.index(finding.severity), order, finding.step, KINDS.index(finding.kind)
+    # One made-up value in place of another, or of none, says less than that the value is a guess.
+    retyped = finding.keyword == "type" and finding.wanted is not None
+    unasked = finding.kind == "forced-on" and finding.keyword in ("required", "properties")
+    idle = finding.severity == "suspect" and (retyped or unasked)
+    trap = (
+        2 if finding.severity == "harmful" else 0
+    )  # a lost value explains a trap; a hunch does not
+    order = 4 if idle else {"runaway": 0, "choice-trap": trap, "guess": 3}.get(finding.kind, 1)
+    return SEVERITIES.index(finding.severity), order, finding.step

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 from itertools import islice
-from os.path import commonpath
 
 from inspector.diagnosis.fields import Reading
 from inspector.diagnosis.scanner import Lexeme, scan
+from inspector.sequences import shared_length
 from inspector.trace import Probe, Trace
 
 MAX_PROBES = 64
@@ -38,23 +38,14 @@ def overridden_steps(trace: Trace) -> list[int]:
 
 def steps_to_explain(trace: Trace) -> list[int]:
     """In a key, only the first override counts: the rest is the model reacting to forced text."""
-    reading, steps = trace.reading, overridden_steps(trace)
-
-    def key_at(step: int) -> Lexeme | None:
-        offset = trace.offsets[step]
-        inside = reading.structured and reading.in_string(offset)
-        return (
-            key
-            if inside and (key := reading.lexemes[reading.index_at(offset)]).kind == "key"
-            else None
-        )
-
-    keys = [key_at(step) for step in steps]
-    return [
-        step
-        for step, key, before in zip(steps, keys, [None, *keys], strict=False)
-        if not key or key != before
-    ]
+    reading = trace.reading
+    explained, last_key = [], None
+    for step in overridden_steps(trace):
+        string = reading.string_at(trace.offsets[step])
+        if string is None or string is not last_key:
+            explained.append(step)
+        last_key = string if string and string.kind == "key" else None
+    return explained
 
 
 def plan_probes(trace: Trace) -> list[int]:
@@ -82,8 +73,8 @@ def is_plain(reading: Reading, probe: Probe) -> bool:
     if reading.outside(reading.trace.offsets[probe.step]):
         return len(probe.text) >= PREAMBLE_CHARACTERS or probe.text.lstrip()[:1] in ("{", "[")
     divergence = diverge(reading, probe)
-    if not isinstance(divergence, Divergence):
-        return divergence
+    if not isinstance(divergence, Divergence) or not divergence.wanted:
+        return bool(divergence)
     wanted, got = divergence.wanted, divergence.got
     first = wanted[0]
     if first.kind == "close" or (not divergence.direct and first.kind != "value"):
@@ -109,7 +100,7 @@ def diverge(reading: Reading, probe: Probe) -> Divergence | bool:
     for index, want in enumerate(wanted):
         if (got := next(written, None)) is None:
             return True  # the output was cut off here
-        shared = len(commonpath([want.text, got.text]))
+        shared = shared_length(want.text, got.text)
         if want.start + shared >= max(leader_end, want.start) + SETTLED_CHARACTERS:
             return True
         # The last lexeme may yet grow, as a quote that turns out to be inside the string does.
@@ -122,7 +113,8 @@ def diverge(reading: Reading, probe: Probe) -> Divergence | bool:
         elif shared == len(got.text) and not got.complete:
             return True
         else:
-            direct = want.start + shared < leader_end or got.start + shared < emitted_end
+            spelling = reading.is_layout(probe.step, trace.steps[probe.step].tokens[0])
+            direct = not spelling or got.start + shared < emitted_end
             return Divergence(wanted[index:], got, shared, direct, got.start + shared)
     if probe.finished and (got := next(written, None)):
         return Divergence([], got, 0, not probe.text.strip(), got.start)

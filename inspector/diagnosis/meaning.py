@@ -1,4 +1,4 @@
-"""Whether two values say the same, and whether a prompt gave one. Knows nothing of JSON's syntax."""
+"""Whether two values say the same, and whether a prompt gave one. Knows nothing of JSON."""
 
 import datetime
 import re
@@ -14,9 +14,9 @@ _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven tw
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _NOTHINGS = {"", "null", "none", "n a", "na", "unknown", "not stated", "not specified"}
 # Punctuation is dropped, but not where it is part of a number, or a name such as C#.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"  # each character counts as a word
 _WORD = regex.compile(
-    rf"{_NUMERAL}|[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}]|[\p{{L}}\p{{M}}--\p{{Han}}--\p{{Hiragana}}--\p{{Katakana}}]+|[\p{{So}}+#@]",
-    regex.V1,
+    rf"{_NUMERAL}|{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+|[\p{{So}}+#@]", regex.V1
 )
 _QUANTITY = regex.compile(
     rf"[\s'\"~]*(?:[A-Z]{{3}} )?([-−]?)\p{{Sc}}? ?(\d{{1,3}}(?:[ '_]\d{{3}})+|{_NUMERAL}|\.\d+)\s*(\D*)"
@@ -45,6 +45,8 @@ def amounts(value: Any) -> set[Decimal]:
     if not (match := _QUANTITY.fullmatch(str(value))):
         return set()
     sign, numeral, unit = match.groups()
+    if re.search(r"\d[A-JL-Z]\W*$", str(value)):  # seat 23F is not 23 of something
+        return set()
     scale = 10 ** _SCALES.get("".join(words(unit)[:1]), 0) * (-1 if sign else 1)
     found = {number * scale for number in _numerals(re.sub("[ '_]", "", numeral))}
     return found | {number / 100 for number in found if unit.startswith("%")}

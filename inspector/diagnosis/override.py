@@ -11,6 +11,7 @@ from inspector.diagnosis.scanner import Lexeme
 from inspector.paths import Path, format_path
 from inspector.trace import Probe
 
+SURE = 0.3  # a leader with less is one of several words that the model had in mind
 SHORT_WORDS = 4  # a longer text that an enum blocks is an echo of the prompt, not a missing option
 
 
@@ -53,10 +54,13 @@ class Override:
     def lost(self, wanted: Any, got: Any, keyword: str | None, shared: int = 0) -> bool:
         """Whether the prompt gave `wanted`, so that not getting it is harm."""
         source = self.reading.source
+        if wanted is None:  # the prompt speaks of null, and what came in its place is made up
+            return keyword is not None and source.count("null") > 0 and not source.gives(got)
         if keyword in ("enum", "const", "choices") and not is_number(wanted):
             # An enum is meant to turn the prompt's words into its own.
             echo = len(words(wanted)) > SHORT_WORDS or Source(str(wanted)).gives(got)
-            return source.gives(wanted) and not echo and not source.gives(got)
+            sure = self.trace.steps[self.probe.step].leading.score >= SURE
+            return sure and source.gives(wanted) and not echo and not source.gives(got)
         if isinstance(wanted, str) and len(words(wanted)) > SHORT_WORDS:
             at = len(words(wanted[:shared]))  # enough that the words at the break were copied
             return source.gives(" ".join(words(wanted)[max(0, at - 2) :][:SHORT_WORDS]))

@@ -28,6 +28,8 @@ def in_text(override: Override) -> Finding:
     word = (stem + re.match(r"\s*\S*", wanted)[0]).strip().rstrip(',.;:!?"')  # type: ignore[index]
     written = _plain(stem + re.match(r"\s*\S*", ahead)[0])  # type: ignore[index]
     if ahead.strip(' \n"'):
+        if stem and wanted[:1].isspace() and ahead[:1].isalnum():  # it had finished the word
+            return _changed(override, "forced-on", _plain(stem), written)
         return _changed(override, "value-blocked", word, written)
     if words(word)[: len(words(stem))] == words(stem) and not _goes_on(override, word):
         message = f"Wanted to go on after the answer: {quote(wanted)}."
@@ -51,7 +53,7 @@ def _at_start(override: Override, wanted: str, got: Any) -> Finding:
         f"Wanted to begin {quote(wanted or override.probe.text)}. With {override.blocked} blocked, "
         f"the mask decided the answer: {quote(got)}."
     )
-    return override.finding("preamble", "suspect", (), message)
+    return override.finding("preamble", "suspect", (), message, wanted=override.probe.text)
 
 
 def _changed(override: Override, kind: str, wanted: Any, got: Any) -> Finding:

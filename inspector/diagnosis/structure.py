@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from inspector.constraints.schema import keyword_values
 from inspector.diagnosis.finding import Finding, Severity, quote
@@ -123,41 +124,31 @@ def _could_not_close(override: Override, divergence: Divergence, got: Lexeme) ->
 
 
 def _forced_on(override: Override, got: Lexeme) -> Finding:
-    reading = override.reading
     if got.kind == "close":
-        return override.finding(
-            "layout", "cosmetic", (), f"Wanted {override.blocked} for a bracket."
-        )
-    parent, value = got.path[:-1], reading.values.get(got.path)
-    in_list = isinstance(got.stack[-1].child, int)
-    keyword = "minItems" if in_list else "required"
+        return override.spelling()
+    parent, value = got.path[:-1], override.reading.values.get(got.path)
+    if in_list := isinstance(got.stack[-1].child, int):
+        what, keyword, more = "list", "minItems", "another item"
+    else:
+        what, keyword, more = "object", "required", f"a value for {format_path(got.path)}"
     rule = keyword if keyword_values(override.schema or {}, parent, keyword) else None
-    severity: Severity = "suspect"
-    if (
-        in_list and value
-    ):  # a list that the prompt gave in full, padded with a repeat or a made-up item
-        earlier = [
-            v.value for p, v in reading.values.items() if p[:-1] == parent and v.start < value.start
-        ]
-        padded = value.value in earlier or not reading.source.gives(value.value)
-        severity = (
-            "harmful"
-            if padded and earlier and all(map(reading.source.gives, earlier))
-            else "suspect"
-        )
-    more = (
-        "another item"
-        if in_list
-        else f"the key {quote(got.path[-1])}"
-        if got.kind == "key"
-        else "a value"
-    )
     message = (
-        f"Wanted to close the {'list' if in_list else 'object'} with {override.blocked}, and "
-        f"{rule or 'the constraint'} made it write {more}{f': {shown(value)}' if value else ''}."
+        f"Wanted to close the {what} with {override.blocked}, and {rule or 'the constraint'} "
+        f"made it write {more}{f': {shown(value)}' if value else ''}."
     )
-    return override.finding(
-        "forced-on", severity, parent if in_list else got.path, message, keyword=rule
+    severity: Severity = "harmful" if in_list and value and _pads(override, value) else "suspect"
+    path = parent if in_list else got.path
+    return override.finding("forced-on", severity, path, message, keyword=rule)
+
+
+def _pads(override: Override, item: Lexeme) -> bool:
+    """Whether an item is a repeat or made up, in a list that the prompt gave in full."""
+    values, gives = override.reading.values.values(), override.reading.source.gives
+    earlier = [v.value for v in values if v.path[:-1] == item.path[:-1] and v.start < item.start]
+    return (
+        bool(earlier)
+        and all(map(gives, earlier))
+        and (item.value in earlier or not gives(item.value))
     )
 
 
@@ -185,11 +176,14 @@ def _shape(override: Override, wanted: list[Lexeme], got: Lexeme) -> Finding:
         for each in wanted
         if each.kind == "value" and each.path[: len(first.path)] == first.path
     ]
-    sample = {"{": {}, "[": []}.get(first.text, first.value)
+    sample: Any = {"{": {}, "[": []}.get(first.text, first.value)
     keyword, why = override.rule_broken(got.path, sample)
     written = Source(override.trace.answer)
     severity: Severity = "suspect"
-    if inside and all(written.gives(each.value) for each in inside):
+    unwrapped = (
+        first.text == "{" and got.kind == "value" and override.reading.source.gives(got.value)
+    )
+    if unwrapped or (inside and all(written.gives(each.value) for each in inside)):
         severity = "cosmetic"
     elif first.text != "{" and len(got.text) > 1 and any(_new_values(override, inside)):
         severity = "harmful"

@@ -56,11 +56,8 @@ def _headline(trace: Trace) -> tuple[Level, str]:
     if trace.evidence is None:
         count = len(overridden_steps(trace))
         return "unknown", f"Not probed: the mask overrode {count} step{'s' * (count != 1)}"
-    if decided := {
-        f.path
-        for f in suspect
-        if f.kind not in ("guess", "runaway") and (f.step or f.kind != "engine-gap")
-    }:
+    decisions = (f for f in suspect if f.kind not in ("guess", "runaway") and not f.is_fallback)
+    if decided := {finding.path for finding in decisions}:
         return "suspect", f"The constraint decided content{fields(len(decided))}: check it"
     if suspect:
         count = sum(finding.kind == "guess" for finding in suspect)

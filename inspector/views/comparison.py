@@ -1,13 +1,13 @@
 """Several runs in one table."""
 
 from collections.abc import Mapping
-from os.path import commonpath
 from typing import TYPE_CHECKING, Any
 
 from inspector.case import Case
 from inspector.diagnosis.finding import quote
 from inspector.errors import InspectorError
 from inspector.paths import format_path
+from inspector.sequences import shared_length
 from inspector.trace import Trace
 from inspector.views.tables import frame
 
@@ -27,7 +27,7 @@ def differences(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
             value if isinstance(value, str) else quote(_plain(value), 10**6) for value in values
         ]
         if len(set(texts)) > 1:
-            skipped = max(0, len(commonpath(texts)) - 25) if max(map(len, texts)) > SHOWN else 0
+            skipped = max(0, shared_length(*texts) - 25) if max(map(len, texts)) > SHOWN else 0
             cut = [
                 text[skipped : skipped + SHOWN] + "…" * (len(text) > skipped + SHOWN)
                 for text in texts

@@ -20,13 +20,13 @@ from inspector.views.charts import (
     shades,
     spec,
 )  # fmt: skip
-from inspector.views.tokens import label
+from inspector.views.tokens import label, shading
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 LEFT, RIGHT = [0, 0.48], [0.52, 1]
-WORTH_A_ROW = 0.005  # of q, for an allowed token that is not among the model's likeliest
+WORTH_A_ROW = 0.03  # of q, for an allowed token that is not among the model's likeliest
 HEATMAP_STEPS, HEATMAP_TOKENS = 24, 26
 
 
@@ -140,7 +140,7 @@ def options_spec(choice: Choice) -> Spec:
 
 def timeline_spec(trace: Trace) -> Spec:
     """Blocked probability along the run, content apart from layout."""
-    content = [place.content_blocked for place in trace.reading.places]
+    content = shading(trace)
     layout = [
         max(0.0, step.blocked - part) for step, part in zip(trace.steps, content, strict=True)
     ]
@@ -156,11 +156,11 @@ def timeline_spec(trace: Trace) -> Spec:
     }
     return spec(
         [
-            {**common, "y": content, "name": "blocked content", "marker": {"color": BLOCKED}},
+            {**common, "y": content, "name": "blocked in a value", "marker": {"color": BLOCKED}},
             {
                 **common,
                 "y": layout,
-                "name": "blocked layout",
+                "name": "blocked in layout or structure",
                 "marker": {"color": MUTED, "opacity": 0.5},
             },
         ],

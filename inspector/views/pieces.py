@@ -13,7 +13,7 @@ from inspector.diagnosis.finding import SOURCES, percent
 from inspector.diagnosis.verdict import MARKS
 from inspector.paths import format_path
 from inspector.trace import Trace
-from inspector.views.tokens import STOP, inert, label, legible
+from inspector.views.tokens import STOP, inert, label, legible, shading
 
 
 @cache
@@ -44,7 +44,7 @@ def strip(trace: Trace, marked: int | None = None) -> Markup:
     """The output as tokens, shaded by blocked content. Blocked layout is muted."""
     findings = {f.step: f.severity for f in reversed(trace.findings) if f.severity != "cosmetic"}
     spans = []
-    for index, (step, place) in enumerate(zip(trace.steps, trace.reading.places, strict=True)):
+    for index, (step, content) in enumerate(zip(trace.steps, shading(trace), strict=True)):
         ends = index == len(trace.steps) - 1 and trace.stop_reason == "stop"
         classes = [
             findings.get(index),
@@ -53,10 +53,10 @@ def strip(trace: Trace, marked: int | None = None) -> Markup:
         ]
         classes += [
             "chosen" * (index == marked),
-            "layout" * (place.content_blocked < step.blocked / 2),
+            "layout" * (content < step.blocked / 2),
         ]
         hover = f"step {index}: {step.status}, {percent(step.blocked)} blocked"
-        shade = step.blocked if "layout" in classes else place.content_blocked
+        shade = step.blocked if "layout" in classes else content
         text = STOP if ends else label(trace, step.token)
         spans.append(
             _span(

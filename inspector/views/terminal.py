@@ -15,7 +15,7 @@ from inspector.tasks import Watcher
 from inspector.trace import Trace
 from inspector.views.charts import ALLOWED, BLOCKED
 from inspector.views.tables import GAP_THRESHOLD, legible_rows
-from inspector.views.tokens import STOP, inert, label
+from inspector.views.tokens import STOP, inert, label, shading
 
 if TYPE_CHECKING:
     from inspector.diagnosis.trials import Trial
@@ -88,8 +88,7 @@ def trial_view(trial: "Trial") -> Text:
 
 def _strip(trace: Trace) -> Text:
     strip = Text()
-    for index, (step, place) in enumerate(zip(trace.steps, trace.reading.places, strict=True)):
-        shade = place.content_blocked
+    for index, (step, shade) in enumerate(zip(trace.steps, shading(trace), strict=True)):
         style = f"black on rgb(255,{int(230 - 120 * shade)},{int(210 - 170 * shade)})"
         ends = index == len(trace.steps) - 1 and trace.stop_reason == "stop"
         muted = "dim underline" if step.blocked > 0.5 else ""

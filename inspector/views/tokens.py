@@ -6,7 +6,7 @@ import unicodedata
 from inspector.trace import Trace
 
 _SIGNS = {" ": "␣", "\n": "⏎", "\t": "⇥", "\r": "␍"}
-STOP = "⏹"
+STOP = "■"
 
 
 def legible(piece: bytes) -> str:
@@ -30,6 +30,18 @@ def _sign(character: str) -> str:
 
 def label(trace: Trace, token: int) -> str:
     return legible(trace.pieces[token]) or f"‹id {token}›"
+
+
+def shading(trace: Trace) -> list[float]:
+    """For each step, the blocked probability that deserves the eye: on content, in a value.
+
+    A key is nearly always under pressure, so it counts only where there is a finding.
+    """
+    found = {finding.step for finding in trace.findings if finding.severity != "cosmetic"}
+    return [
+        place.content_blocked if "value" in place.role or index in found else 0.0
+        for index, place in enumerate(trace.reading.places)
+    ]
 
 
 def inert(text: str) -> str:
