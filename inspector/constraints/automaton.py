@@ -1,22 +1,35 @@
-"""A regex as a small automaton over characters. Callers run this in the sandbox."""
+"""A regex as a small automaton over characters.
 
+Building one can take for ever, so that is done in the sandbox: see `drawable`.
+"""
+
+import re
 from dataclasses import dataclass
-from itertools import groupby
+from functools import lru_cache
 from typing import Any
 
-MAX_STATES = 40  # more cannot be read in a picture
+from inspector.errors import InspectorError
+
+MAX_STATES = 500
 OTHER = ""  # stands for every character that the pattern does not name
+# interegular takes these without complaint, and builds the automaton of another pattern.
+_MISREAD = {
+    r"\(\?<?[=!]": "a look-ahead or look-behind",
+    r"\[:\^?[a-z]+:\]": "a class such as [:alpha:]",
+    r"\[\^?\]": "an unescaped ] inside brackets",
+    r"\[[^\]]*\\[SWD]": r"\S, \W or \D inside brackets",
+}
 
 
 @dataclass(frozen=True)
 class Automaton:
-    """State 0 is the start."""
+    """State 0 is the start. From every state, a final one can be reached."""
 
     moves: tuple[dict[str, int | None], ...]  # for each state: character -> next state
     finals: frozenset[int]
 
     def walk(self, text: str, state: int = 0) -> list[int] | None:
-        """The states that `text` passes through. None if it leaves the pattern."""
+        """The states that `text` passes through, from `state` on. None if it leaves the pattern."""
         visited = [state]
         for character in text:
             moves = self.moves[visited[-1]]
@@ -25,43 +38,48 @@ class Automaton:
             visited.append(target)
         return visited
 
-    def edges(self) -> list[tuple[int, int, str]]:
-        """(from, to, label), with runs of characters written as 0-9."""
-        edges = []
-        for state, moves in enumerate(self.moves):
-            for target in sorted({target for target in moves.values() if target is not None}):
-                if moves.get(OTHER) == target:
-                    barred = _ranges([c for c, to in moves.items() if to != target])
-                    edges.append((state, target, f"not {barred}" if barred else "any"))
-                else:
-                    taken = [c for c, to in moves.items() if to == target]
-                    edges.append((state, target, _ranges(taken)))
-        return edges
+    def exits(self, state: int) -> dict[int, list[str]]:
+        """Each next state, with the characters that lead there."""
+        exits: dict[int, list[str]] = {}
+        for character, target in self.moves[state].items():
+            if target is not None:
+                exits.setdefault(target, []).append(character)
+        return exits
 
 
-def _ranges(characters: list[str]) -> str:
-    codes = sorted(ord(character) for character in characters if character)
-    runs = [
-        [code for _, code in run] for _, run in groupby(enumerate(codes), lambda p: p[1] - p[0])
-    ]
-    return "".join(
-        f"{chr(run[0])}-{chr(run[-1])}" if len(run) > 3 else "".join(map(chr, run)) for run in runs
-    )
+def drawable(pattern: str) -> Automaton:
+    """`automaton_of`, safe to call from a page. Raises InspectorError, and says why."""
+    if isinstance(built := _built_in_sandbox(pattern), str):
+        raise InspectorError(f"This pattern cannot be drawn: {built}.")
+    return built
 
 
-def automaton_of(pattern: str, max_states: int = MAX_STATES) -> Automaton:
-    import interegular
+@lru_cache(maxsize=128)  # refusals too, or every click would wait out the time limit again
+def _built_in_sandbox(pattern: str) -> Automaton | str:
+    from inspector.engines import sandbox
+    from inspector.tasks import drive
 
-    bare = pattern.removeprefix("^")
-    bare = bare if bare.endswith("\\$") else bare.removesuffix("$")
-    machine: Any = interegular.parse_pattern(bare).to_fsm()
+    try:
+        return drive(sandbox.call(f"{__name__}:automaton_of", pattern))
+    except sandbox.Refused as error:
+        return str(error)
+    except sandbox.LimitReached as error:
+        return f"building its states {error}"
+
+
+def automaton_of(pattern: str) -> Automaton:
+    """The smallest automaton whose texts match in full. \\d, \\w and \\s are ASCII."""
+    machine = _parsed(pattern).to_fsm()
     if (
-        len(machine.states) > 10 * max_states
-        or len((machine := machine.reduce()).states) > max_states
+        len(machine.states) > 10 * MAX_STATES
+        or len((machine := machine.reduce()).states) > MAX_STATES
     ):
-        raise ValueError(f"it has over {max_states} states")
+        raise ValueError(f"it has over {MAX_STATES} states")
     live = {state for state in machine.states if machine.islive(state)}
-    named = sorted((c if isinstance(c, str) else OTHER, key) for c, key in machine.alphabet.items())
+    if not live:
+        raise ValueError("no text matches it")
+    symbols = [(c if isinstance(c, str) else OTHER, key) for c, key in machine.alphabet.items()]
+    named = sorted(pair for pair in symbols if len(pair[0]) < 2)  # (?i) makes SS of ß
     order, moves = [machine.initial], []
     for state in order:  # grows as it goes, so states are numbered breadth first
         targets = {c: machine.map.get(state, {}).get(key) for c, key in named}
@@ -71,9 +89,26 @@ def automaton_of(pattern: str, max_states: int = MAX_STATES) -> Automaton:
     return Automaton(tuple(moves), finals)
 
 
+def _parsed(pattern: str) -> Any:
+    import interegular
+
+    unescaped = re.sub(r"\\([A-Za-z]|.)", lambda e: e[0] if e[1].isalpha() else "x", pattern)
+    for construct, name in _MISREAD.items():
+        if re.search(construct, unescaped):
+            raise ValueError(f"it has {name}")
+    bare = (pattern[:-1] if unescaped.endswith("$") else pattern).removeprefix("^")
+    try:
+        return interegular.parse_pattern(bare)
+    except interegular.Unsupported as error:
+        raise ValueError(f"it uses more than plain states and arrows ({error})") from error
+    except interegular.InvalidSyntax as error:  # which has no message of its own
+        re.compile(pattern)
+        raise ValueError("its syntax is unusual; put \\ before a literal bracket") from error
+
+
 def finite_strings(pattern: str, limit: int) -> list[str]:
     """Every text that the pattern matches, or nothing if there are over `limit`."""
-    automaton = automaton_of(pattern, max_states=500)
+    automaton = automaton_of(pattern)
     found: list[str] = []
     frontier = [("", 0)]
     while frontier:

@@ -8,10 +8,12 @@ import streamlit as st
 from inspector import files, trace_file
 from inspector.diagnosis.finding import percent
 from inspector.trace import Trace
+from inspector.ui.automaton_panel import automaton_tab
 from inspector.ui.findings_panel import fixes_tab
 from inspector.ui.parts import chart, run_card, show
 from inspector.ui.step_panel import choose_step, chosen_step
 from inspector.views import figures, tables
+from inspector.views.automaton_walk import pattern_of
 from inspector.views.report import report
 
 COLUMNS = {
@@ -29,10 +31,12 @@ COLUMNS = {
 
 
 def run_tabs(trace: Trace) -> None:
-    views: dict[str, Callable[[Trace], None]] = {"Along the run": _timeline, "Table": _table}
+    views: dict[str, Callable[[Trace], None]] = {"Along the run": _timeline, "Table": table_view}
     views |= {"Fields": _fields, "Heatmap": _heatmap, "Fixes": fixes_tab}
     if trace.evidence and trace.evidence.choices:
-        views["Options"] = _options
+        views["Options"] = options_view
+    if pattern_of(trace):
+        views["States"] = automaton_tab
     if trace.other_beams:
         views["Beams"] = _beams
     views |= {"Prompt": _prompt, "Export": _export}
@@ -52,7 +56,8 @@ def _timeline(trace: Trace) -> None:
     chart(figures.timeline_spec(trace), "timeline", on_select=clicked, selection_mode="points")
 
 
-def _table(trace: Trace) -> None:
+def table_view(trace: Trace, choosing: bool = True) -> None:
+    """`choosing`: a click on a row chooses its step on Inspect."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         only = st.toggle("Overridden steps only", key="overridden-only")
         threshold = st.slider(
@@ -83,12 +88,13 @@ def _table(trace: Trace) -> None:
         key=key,
         hide_index=True,
         column_config=COLUMNS,
-        on_select=selected,
+        on_select=selected if choosing else "ignore",
         selection_mode="single-cell",
     )  # type: ignore[arg-type]
     st.caption(
         "**Leading** is the model's first choice. **p** is a probability before the mask, and **q** "
-        "after it. **Gap** is the leader's p less the generated token's. Click a row to see its step."
+        "after it. **Gap** is the leader's p less the generated token's."
+        + " Click a row to see its step." * choosing
     )
 
 
@@ -118,7 +124,7 @@ def _heatmap(trace: Trace) -> None:
     chart(figures.heatmap_spec(trace, first), "heatmap")
 
 
-def _options(trace: Trace) -> None:
+def options_view(trace: Trace) -> None:
     st.caption(
         "Left: the model's probability of each whole option, ending included, as a share of them all. "
         "Right: how often sampling token by token under the mask ends in it."
