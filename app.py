@@ -23,7 +23,7 @@ def main() -> None:
     with parts.refusals():
         with st.container():
             dialogs.import_result()
-        if page.title not in ("Learn", "Suite"):
+        if page.title != "Learn":
             with st.sidebar:
                 editor.editor()
         page.run()

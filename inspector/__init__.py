@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from inspector.api import check_text, compare, make_case, replay, run, run_many
     from inspector.case import Case
     from inspector.case_file import load_case
+    from inspector.decoding.track import track
     from inspector.diagnosis.finding import Finding
     from inspector.request import read_request, to_python, to_request
+    from inspector.suite.checking import check
     from inspector.trace import Trace
     from inspector.trace_file import load
 
@@ -19,14 +21,17 @@ _HOMES = {
     "api": ("check_text", "compare", "make_case", "replay", "run", "run_many"),
     "case": ("Case",),
     "case_file": ("load_case",),
+    "decoding.track": ("track",),
     "diagnosis.finding": ("Finding",),
     "request": ("read_request", "to_python", "to_request"),
+    "suite.checking": ("check",),
     "trace": ("Trace",),
     "trace_file": ("load",),
 }
 __all__ = [
-    "Case", "Finding", "InspectorError", "Trace", "check_text", "compare", "load", "load_case",
-    "make_case", "read_request", "replay", "run", "run_many", "to_python", "to_request",
+    "Case", "Finding", "InspectorError", "Trace", "check", "check_text", "compare", "load",
+    "load_case", "make_case", "read_request", "replay", "run", "run_many", "to_python",
+    "to_request", "track",
 ]  # fmt: skip
 
 

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from inspector.commands.check import check
 from inspector.commands.run import run
 from inspector.commands.serve import dashboard_options, open_trace, prepare, serve
 from inspector.errors import InspectorError
@@ -25,7 +26,7 @@ def command(context: click.Context, **options: object) -> None:
         serve(**options)  # type: ignore[arg-type]
 
 
-for each in (run, open_trace, prepare):
+for each in (run, check, open_trace, prepare):
     command.add_command(each)
 
 

@@ -1,0 +1,35 @@
+"""Suite: the case in the editor over many inputs, and whether it may ship."""
+
+import streamlit as st
+
+from inspector.ui import suite_form
+from inspector.ui.parts import refusals
+from inspector.ui.suite_results import results, show_suite
+from inspector.ui.visit import current
+
+visit = current()
+show_suite("style")
+# The editor's own Run would send the placeholders to the model as they stand.
+st.html("<style>[data-testid=stSidebar] .st-key-run { display: none; }</style>")
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.subheader("Suite", anchor=False)
+    sample = st.button("Try the sample", help="Replaces the case in the editor, and the inputs")
+    running = st.button("Run the suite", type="primary")
+with st.container(), refusals():
+    if sample:
+        suite_form.load_sample(visit)
+    if sample or running:
+        suite_form.run_typed(visit)
+        st.rerun()
+
+suite = suite_form.last_run(visit)
+with st.container():
+    if suite is None:
+        show_suite("welcome")
+# Each new run folds the form away, since results come first.
+form_key = f"suite-form-{visit.draft.get('suite_run')}"
+with st.expander("Inputs, variants and rules", expanded=suite is None, key=form_key):
+    suite_form.inputs_form(visit)
+if suite:
+    results(visit, suite)

@@ -10,6 +10,7 @@ from inspector.decoding.model import Model, model_for
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.trials import Trial
 from inspector.errors import InspectorError
+from inspector.suite.job import run_suite
 from inspector.tasks import Task, Watcher, caught, gather
 from inspector.trace import Trace
 
@@ -55,7 +56,7 @@ _held: list[Model] = []
 JOBS: dict[str, Callable[..., Task[Any]]] = {
     job.__name__: job
     for job in (
-        *(runs.run, runs.branch, runs.replay, run_many, try_fixes, load_model),
+        *(runs.run, runs.branch, runs.replay, run_many, try_fixes, load_model, run_suite),
         *(questions.look_up, questions.engines_at, questions.check_text),
     )
 }

@@ -1,0 +1,87 @@
+"""Expected values: which columns hold them, and whether an output has them."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from inspector.case import Case
+from inspector.constraints.schema import keyword_values, parts_at
+from inspector.diagnosis.meaning import is_nothing, same_meaning
+from inspector.errors import InspectorError
+from inspector.paths import Path, format_path, parse_path
+from inspector.suite.template import column_key
+
+COLUMN = re.compile(r"expected(?:[\s_.:-]+(.+))?", re.IGNORECASE)
+Values = Mapping[str, Any]  # an output's plain values, by path
+
+
+def expected_columns(columns: Sequence[str], case: Case) -> dict[str, Path | None]:
+    """`expected.weight_kg` -> its field, or None if the schema has no such field."""
+    named = {column: found[1] for column in columns if (found := COLUMN.fullmatch(column))}
+    return {column: _field(name, case) if name else () for column, name in named.items()}
+
+
+def _field(name: str, case: Case) -> Path | None:
+    if case.schema is None:
+        return ()  # the answer is one value, whatever its column is called
+    try:
+        typed = parse_path(name)
+    except InspectorError:
+        return None
+    path: Path = ()
+    for part in typed:
+        keys = [key for each in keyword_values(case.schema, path, "properties") for key in each]
+        if isinstance(part, str) and keys and part not in keys:
+            part = next((key for key in keys if column_key(key) == column_key(part)), part)
+            if not parts_at(case.schema, (*path, part)):
+                return None
+        path = (*path, part)
+    return path
+
+
+def expectations(cells: Mapping[str, str], fields: Mapping[str, Path | None]) -> dict[str, Any]:
+    """A row's expected values by path. An empty cell expects nothing."""
+    found: dict[str, Any] = {}
+    for column, path in fields.items():
+        if path is None or not (cell := cells[column].strip()):
+            continue
+        value = _container(cell)
+        if isinstance(value, dict) and value:  # a whole object is scored key by key
+            found |= {format_path((*path, key)): each for key, each in value.items()}
+        else:
+            found[format_path(path)] = cell if value is None else value
+    return found
+
+
+def _container(cell: str) -> Any:
+    try:
+        return json.loads(cell) if cell.startswith(("{", "[")) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def has_value(values: Values, path: str, wanted: Any, case: Case) -> bool:
+    """Whether the output says `wanted` at `path`. A list must have the same items, in order."""
+    leaves = dict(_leaves(wanted, parse_path(path)))
+    inside = {at for at in values if at == path or at.startswith((f"{path}.", f"{path}["))}
+    if not inside:
+        return not leaves or (path in leaves and is_nothing(wanted))
+    return inside == leaves.keys() and all(
+        _same(value, values[at], at, case) for at, value in leaves.items()
+    )
+
+
+def _same(wanted: Any, got: Any, path: str, case: Case) -> bool:
+    enums = keyword_values(case.schema, parse_path(path), "enum") if case.schema else []
+    if any(wanted in options for options in (case.choices or (), *enums)):
+        return bool(wanted == got)  # the grades A and A- are two options, though they read alike
+    return same_meaning(wanted, got)
+
+
+def _leaves(value: Any, path: Path) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict | list):
+        for name, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(child, (*path, name))
+    else:
+        yield format_path(path), value

@@ -1,0 +1,104 @@
+"""Whether an outcome may ship: each demand, and how it was met."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from inspector.diagnosis.finding import percent
+from inspector.diagnosis.shifts import Share
+from inspector.errors import InspectorError
+from inspector.suite.outcome import Outcome
+from inspector.suite.row import Row
+from inspector.suite.rules import Thresholds, field_path
+
+ROUNDING = 1e-9
+Measure = Literal["ran", "valid", "harmful", "accuracy"]
+
+
+@dataclass(frozen=True)
+class Check:
+    measure: Measure
+    title: str
+    share: Share
+    limit: float | None  # None: it is reported, and not judged
+    from_baseline: bool = False
+    path: str | None = None  # for accuracy
+
+    @property
+    def passed(self) -> bool:
+        if self.limit is None:
+            return True
+        if self.measure == "harmful":
+            return self.share.share <= self.limit + ROUNDING
+        return self.share.share >= self.limit - ROUNDING
+
+    @property
+    def demand(self) -> str:
+        if self.limit is None:
+            return "not gated"
+        bound = "at most" if self.measure == "harmful" else "at least"
+        whole = {("at most", 0.0): "none allowed", ("at least", 1.0): "all required"}
+        text = whole.get((bound, self.limit)) or f"{bound} {100 * self.limit:.4g}%"
+        return f"{text}, by the baseline" if self.from_baseline else text
+
+    def counts_against(self, row: Row) -> bool:
+        if self.measure == "ran" or row.error:
+            return self.measure == "ran" and bool(row.error)
+        against = {
+            "valid": not row.valid,
+            "harmful": row.harmful,
+            "accuracy": self.path in row.wrong,
+        }
+        return bool(against[self.measure])
+
+    def __str__(self) -> str:
+        count, total, share = self.share.count, self.share.total, percent(self.share.share)
+        return f"{self.title}: {count:,} of {total:,} ({share}); {self.demand}"
+
+
+def checks(outcome: Outcome, thresholds: Thresholds, baseline: Outcome | None) -> Iterator[Check]:
+    def check(
+        measure: Measure, title: str, share: Share, given: float | None, earlier: Share | None,
+        default: float | None, path: str | None = None,
+    ) -> Check:  # fmt: skip
+        """The stricter of the threshold and the baseline; the default only if there is neither."""
+        if earlier is None or not earlier.total:
+            return Check(measure, title, share, default if given is None else given, path=path)
+        if measure == "harmful":
+            limit = min(earlier.share + thresholds.tolerance, 1.0 if given is None else given)
+        else:
+            limit = max(earlier.share - thresholds.tolerance, given or 0.0)
+        return Check(measure, title, share, limit, limit != given, path)
+
+    if len(outcome.ran) < len(outcome.rows):
+        yield Check("ran", "Rows that ran", Share(len(outcome.ran), len(outcome.rows)), 1.0)
+    if not outcome.ran:
+        return
+    yield check(
+        "valid", "Valid outputs", outcome.valid, thresholds.min_valid,
+        baseline.valid if baseline else None, 1.0,
+    )  # fmt: skip
+    yield check(
+        "harmful", "Rows with a harmful finding", outcome.harmful, thresholds.max_harmful,
+        baseline.harmful if baseline else None, 0.0,
+    )  # fmt: skip
+    least = least_accuracy(thresholds, list(outcome.accuracy))
+    for path, share in outcome.accuracy.items():
+        earlier = baseline.accuracy.get(path) if baseline else None
+        title = "Answer as expected" if path == "$" else f"{path} as expected"
+        yield check("accuracy", title, share, least.get(path), earlier, None, path)
+
+
+def least_accuracy(thresholds: Thresholds, fields: list[str]) -> dict[str, float]:
+    if isinstance(given := thresholds.min_accuracy, dict):
+        return {field_path(path): least for path, least in given.items()}
+    return {} if given is None else dict.fromkeys(fields or ["$"], given)
+
+
+def check_can_be_judged(thresholds: Thresholds, fields: list[str]) -> None:
+    """A threshold with nothing to measure would always pass."""
+    for path in least_accuracy(thresholds, fields).keys() - set(fields):
+        column = "expected.FIELD" if path == "$" else f"expected{path[1:]}"
+        raise InspectorError(
+            f"min_accuracy has nothing to measure: no input has a value in a column '{column}'."
+        )

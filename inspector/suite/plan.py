@@ -1,0 +1,64 @@
+"""The runs that a template and its inputs stand for, and the keys that they are stored under."""
+
+import dataclasses
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from inspector.case import Case
+from inspector.suite.inputs import Input, Inputs
+from inspector.suite.template import filled_texts
+
+NOT_SETTINGS = ("system", "history", "prompt", "prefill", "name", "note", "expect")
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, default=vars).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Pin:
+    """What only the model's process knows, fixed once for all the rows."""
+
+    stamp: str = ""  # a digest of the model's revision, the device and the software
+    engine: str | None = None
+    refusal: str = ""  # why no row can run
+
+
+@dataclass(frozen=True)
+class Plan:
+    template: Case
+    inputs: Inputs
+    owner: str = ""  # on a shared server, one visitor never gets another's rows
+
+    @cached_property
+    def settings_key(self) -> str:
+        """Of all that the rows' cases share. Its Pin is stored under it."""
+        names = (field.name for field in dataclasses.fields(Case))
+        settings = {n: getattr(self.template, n) for n in names if n not in NOT_SETTINGS}
+        return digest(self.owner, settings)
+
+    def changes(self) -> Iterator[tuple[Input, dict[str, Any] | None]]:
+        """What turns the template into each row's case; None for a row that cannot be read."""
+        unseeded = self.template.temperature and self.template.seed is None
+        seen: Counter[str] = Counter()
+        for row in self.inputs.rows:
+            if row.problem:
+                yield row, None
+                continue
+            changes = filled_texts(self.template, row.cells)
+            if unseeded:  # rows sample independently, and each the same way after a restart
+                seen[texts := digest(changes)] += 1
+                changes["seed"] = int(digest(texts, seen[texts]), 16) % 2**31
+            yield row, changes
+
+    def key(self, changes: dict[str, Any], pin: Pin) -> str:
+        return digest(self.settings_key, changes, pin)
+
+    def keys(self, pin: Pin) -> list[str]:
+        """One for each input; empty for one that cannot be read."""
+        return [self.key(changes, pin) if changes else "" for _, changes in self.changes()]

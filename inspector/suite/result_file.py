@@ -1,0 +1,93 @@
+"""A suite's result as versioned JSON: what `--format json` prints, and what a baseline is."""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from inspector import files
+from inspector.case import Case
+from inspector.diagnosis.fixes import Fix
+from inspector.errors import InspectorError
+from inspector.suite.outcome import Outcome
+from inspector.suite.result import SuiteResult, accepted_in
+from inspector.suite.row import Row
+from inspector.suite.suite import BASE, Suite
+
+FORMAT = "logit-inspector-suite-result"
+FORMAT_VERSION = 1
+
+
+def dumps(result: SuiteResult, **more: Any) -> str:
+    return json.dumps(to_data(result) | more, indent=2) + "\n"
+
+
+def to_data(result: SuiteResult) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "notes": result.notes,
+        **outcome_data(result, result.base),
+        "variants": [outcome_data(result, each) for each in result.ranked if each.name != BASE],
+        "ranking": [each.name for each in result.ranked],
+    }
+
+
+def outcome_data(result: SuiteResult, outcome: Outcome) -> dict[str, Any]:
+    moved = result.changes(None if outcome.name == BASE else outcome.name)
+    return {
+        "name": outcome.name,
+        "passed": result.passes(outcome),
+        "error": outcome.refusal,
+        "case": outcome.case.to_dict() | {"model": outcome.case.model},
+        "engine": outcome.engine,
+        "content_pressure": outcome.pressure,
+        "checks": [
+            {"measure": check.measure, "path": check.path, **vars(check.share)}
+            | {"limit": check.limit, "passed": check.passed}
+            for check in result.checks_of(outcome)
+        ],
+        "groups": [
+            {name: getattr(group, name) for name in ("path", "kind", "severity", "accepted")}
+            | {"message": group.sentence, "rows": [row.number for row, _ in group.members]}
+            for group in outcome.groups
+        ],
+        "changes": {
+            verdict: [change.after.number for change in moved if change.verdict == verdict]
+            for verdict in ("better", "worse", "hidden")
+        },
+        "rows": [_row_data(row) for row in outcome.rows],
+    }
+
+
+def fixes_data(fixes: Sequence[Fix], tried: SuiteResult) -> list[dict[str, Any]]:
+    return [
+        {"target": fix.target, "path": fix.finding.path, "changes_contract": fix.changes_contract}
+        | {"diff": fix.diff(tried.suite.case), **outcome_data(tried, tried.outcomes[name])}
+        for fix, name in zip(fixes, tried.suite.variants, strict=True)
+    ]
+
+
+def _row_data(row: Row) -> dict[str, Any]:
+    data = dataclasses.asdict(row)
+    del data["key"], data["accepted"]
+    for index, finding in enumerate(data["findings"]):
+        finding["accepted"] = index in row.accepted
+    return data
+
+
+def load_baseline(path: files.PathLike, suite: Suite) -> Outcome:
+    """Its findings are accepted by the suite's rules of today, so that like meets like."""
+    text = files.read_text(path)
+    with files.naming(path):
+        data = files.parse_data(text)
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise InspectorError("Not a suite's result. Save one with `check --save FILE`.")
+        files.check_version(data.get("version"), FORMAT_VERSION, "result")
+        try:
+            rows = [files.build(Row, row) for row in data["rows"]]
+            case, engine = Case.from_dict(data["case"]), data["engine"]
+        except (InspectorError, KeyError, TypeError, AttributeError) as error:
+            raise InspectorError(f"The result is damaged: {error}") from error
+    judged = (dataclasses.replace(row, accepted=accepted_in(row.findings, suite)) for row in rows)
+    return Outcome("baseline", case, engine, tuple(judged), len(rows))

@@ -1,0 +1,54 @@
+"""What a suite accepts and what it demands, as its file states them."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import ConfigDict, Field, with_config
+
+from inspector.diagnosis.finding import Finding
+from inspector.errors import InspectorError
+from inspector.paths import format_path, parse_path, without_indices
+from inspector.suite.kinds import KINDS
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Accept:
+    path: str | None = None  # also covers what lies inside it
+    kind: str | None = None
+    reason: str = ""  # for whoever reads the file
+
+    def __post_init__(self) -> None:
+        if self.path is None and self.kind is None:
+            raise InspectorError("Give a path, a kind, or both.")
+        if self.kind is not None and self.kind not in KINDS:
+            raise InspectorError(f"Unknown kind '{self.kind}'. Use one of: {', '.join(KINDS)}.")
+        if self.path is not None:
+            object.__setattr__(self, "path", field_path(self.path))
+
+    def covers(self, finding: Finding) -> bool:
+        if self.kind not in (None, finding.kind):
+            return False
+        return self.path is None or any(
+            path == self.path or path.startswith((f"{self.path}.", f"{self.path}["))
+            for path in (finding.path, without_indices(finding.path))
+        )
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Thresholds:
+    """Shares of the rows. Unset, every row must be valid and unharmed, or match the baseline."""
+
+    min_valid: Fraction | None = None
+    max_harmful: Fraction | None = None
+    min_accuracy: Fraction | dict[str, Fraction] | None = None  # of every field, or by field
+    tolerance: Fraction = 0.0  # how much worse than the baseline a share may be
+
+
+def field_path(text: str) -> str:
+    """A path as findings spell it: `items[*].name` -> `$.items[*].name`."""
+    path = format_path(parse_path(text.replace("[*]", "[0]")))
+    return without_indices(path) if "[*]" in text else path

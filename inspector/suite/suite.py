@@ -1,0 +1,193 @@
+"""A suite: a template, its inputs, its variants and its rules.
+
+Its file is a case file with a few more keys.
+"""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from inspector import files
+from inspector.case import CONSTRAINT_KEYS, Case
+from inspector.case_file import case_from_data
+from inspector.errors import InspectorError
+from inspector.home import SAMPLES
+from inspector.suite.expected import expected_columns
+from inspector.suite.inputs import Inputs, from_records, load_inputs, read_inputs
+from inspector.suite.rules import Accept, Thresholds
+from inspector.suite.template import column_key, placeholders
+
+FORMAT_VERSION = 1
+BASE = "base"  # the name of the suite's own case, among its variants
+RULE_KEYS = ("variants", "accept", "thresholds")
+SUITE_KEYS = ("inputs", "baseline", *RULE_KEYS)
+SAMPLE = SAMPLES / "suite" / "parcels.yaml"
+
+
+@dataclass(frozen=True)
+class Suite:
+    case: Case
+    inputs: Inputs
+    variants: Mapping[str, Case] = field(default_factory=dict)
+    accept: tuple[Accept, ...] = ()
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    baseline: Path | None = None  # a saved result
+
+    @property
+    def cases(self) -> dict[str, Case]:
+        return {BASE: self.case, **self.variants}
+
+    def scored_columns(self, case: Case) -> dict[str, Any]:
+        """Those with expected values. One that the prompt uses is an input, whatever its name."""
+        used = set(map(column_key, placeholders(case)))
+        return expected_columns([c for c in self.inputs.columns if column_key(c) not in used], case)
+
+    def rules(self) -> dict[str, Any]:
+        """Plain data for `RULE_KEYS`, without those that are empty."""
+
+        def plain(kind: Any, record: Any) -> Any:
+            return files.adapter(kind).dump_python(record, exclude_defaults=True)
+
+        data = {
+            "variants": {name: changes_to(self.case, c) for name, c in self.variants.items()},
+            "accept": [plain(Accept, each) for each in self.accept],
+            "thresholds": plain(Thresholds, self.thresholds),
+        }
+        return {key: value for key, value in data.items() if value}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Whole in itself: it names no file, so the baseline is left out."""
+        case = self.case.to_dict() | {"model": self.case.model}
+        return {"version": FORMAT_VERSION, **case, **self.rules(), "inputs": self.inputs.text}
+
+    def to_yaml(self) -> str:
+        return files.to_yaml(self.to_dict())
+
+
+def changes_to(case: Case, other: Case) -> dict[str, Any]:
+    before, after = (files.adapter(Case).dump_python(each, mode="json") for each in (case, other))
+    return {key: value for key, value in after.items() if value != before[key]}
+
+
+def load_suite(path: files.PathLike) -> Suite:
+    data = files.read_text(path)
+    with files.naming(path):
+        return suite_from_data(parse_suite(data), Path(path).parent)
+
+
+def parse_suite(text: str) -> dict[str, Any]:
+    if not isinstance(data := files.parse_data(text), dict):
+        raise InspectorError(
+            "A suite file has keys such as prompt, schema and inputs. Is this the table of inputs?"
+        )
+    files.check_version(data.pop("version", FORMAT_VERSION), FORMAT_VERSION, "suite")
+    _check_typed_cells(data)
+    return data
+
+
+def suite_from_data(data: Mapping[str, Any], folder: Path | None) -> Suite:
+    """`folder` is where the files that it names are; without one, it may name none."""
+    return build_suite(case_in(data, folder), data, folder)
+
+
+def case_in(data: Mapping[str, Any], folder: Path | None) -> Case:
+    if folder is None and isinstance(data.get("schema"), str):
+        raise _names_a_file("schema")
+    for key in data.keys() - {*SUITE_KEYS, *Case.__annotations__}:
+        if close := [k for k in SUITE_KEYS if k.rstrip("s") == str(key).lower().rstrip("s")]:
+            raise InspectorError(f"Unknown key '{key}'. Did you mean '{close[0]}'?")
+    return case_from_data({k: v for k, v in data.items() if k not in SUITE_KEYS}, folder)
+
+
+def build_suite(case: Case, data: Mapping[str, Any], folder: Path | None) -> Suite:
+    """From a case and the `SUITE_KEYS` of `data`."""
+    variants = _variants(case, data.get("variants") or {}, folder)
+    for name, each in {BASE: case, **variants}.items():
+        subject = "The case" if name == BASE else f"The variant '{name}'"
+        if each.constraint is None:
+            raise InspectorError(f"{subject} has no constraint, so there is nothing to check.")
+        if not placeholders(each):
+            raise InspectorError(
+                f"{subject} has no placeholder, so every row would be the same. Write "
+                "{{column}} in the prompt where a cell of that column goes."
+            )
+    with files.naming("accept"):
+        listed = data.get("accept") or []
+        accept = [
+            files.build(Accept, a) for a in (listed if isinstance(listed, list) else [listed])
+        ]
+    with files.naming("thresholds"):
+        thresholds = files.build(Thresholds, data.get("thresholds") or {})
+    baseline = data.get("baseline")
+    if baseline and folder is None:
+        raise _names_a_file("baseline")
+    inputs = _inputs(data.get("inputs"), placeholders(case, *variants.values()), folder)
+    saved = folder / str(baseline) if baseline and folder else None
+    return Suite(case, inputs, variants, tuple(accept), thresholds, saved)
+
+
+def _variants(case: Case, given: Any, folder: Path | None) -> dict[str, Case]:
+    """A mapping from names to changes, or a list of changes that may each have a `name`."""
+    if not isinstance(given, list | Mapping):
+        raise InspectorError(
+            "variants must map each name to its changes, as in {a: {engine: ...}}."
+        )
+    variants: dict[str, Case] = {}
+    for label, changes in given.items() if isinstance(given, Mapping) else enumerate(given, 1):
+        if isinstance(label, int):
+            label = (isinstance(changes, Mapping) and changes.get("name")) or f"variant {label}"
+        with files.naming(f"The variant '{label}'"):
+            if (name := str(label)) in (BASE, *variants):
+                raise InspectorError("That name is taken.")
+            variants[name] = (
+                changes if isinstance(changes, Case) else _changed(case, changes, folder)
+            )
+    return variants
+
+
+def _changed(case: Case, changes: Any, folder: Path | None) -> Case:
+    if not isinstance(changes, Mapping):
+        raise InspectorError("Give its changes as keys of a case, such as `engine: xgrammar`.")
+    if stray := [key for key in changes if key in SUITE_KEYS]:
+        raise InspectorError(f"It changes the case, and cannot set '{stray[0]}'.")
+    kept = {each.name: getattr(case, each.name) for each in dataclasses.fields(case)}
+    if any(changes.get(key) for key in (*CONSTRAINT_KEYS, "any_json")):
+        kept |= dict.fromkeys(CONSTRAINT_KEYS)
+    if "messages" in changes:
+        kept = {k: v for k, v in kept.items() if k not in ("system", "history", "prompt")}
+    return case_in(kept | dict(changes), folder)
+
+
+def _inputs(given: Any, needed: list[str], folder: Path | None) -> Inputs:
+    if isinstance(given, Inputs):
+        given = given.text + "\n"  # read again, since the placeholders may have changed
+    if isinstance(given, bytes) or (isinstance(given, str) and "\n" in given):
+        return read_inputs(given, needed)
+    if isinstance(given, str | Path):
+        if folder is None:
+            raise _names_a_file("inputs")
+        return load_inputs(folder / given, needed)
+    if isinstance(given, list):
+        return from_records(given, needed)
+    raise InspectorError("The suite has no inputs. Give a table: CSV, TSV, Excel or JSON Lines.")
+
+
+def _check_typed_cells(data: Mapping[str, Any]) -> None:
+    """YAML reads an unquoted 2.50 as 2.5, and what was typed is lost."""
+    rows = data["inputs"] if isinstance(data.get("inputs"), list) else []
+    for number, row in enumerate(rows, 1):
+        for column, cell in row.items() if isinstance(row, dict) else ():
+            if isinstance(cell, float) and not column.lower().startswith("expected"):
+                raise InspectorError(
+                    f"Input {number} has the number {cell} in '{column}'. Put it in quotes, so "
+                    "that the prompt gets it as typed."
+                )
+
+
+def _names_a_file(key: str) -> InspectorError:
+    return InspectorError(
+        f"'{key}' names a file, which only the command line and Python can open. Here, the suite "
+        "must hold all that it needs."
+    )

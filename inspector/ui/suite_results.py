@@ -1,0 +1,228 @@
+"""The Suite page's results: the verdict, the findings and their fixes, and the rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from inspector.diagnosis.fixes import Fix
+from inspector.errors import InspectorError
+from inspector.suite import result_file
+from inspector.suite.groups import Group
+from inspector.suite.outcome import Outcome
+from inspector.suite.result import SuiteResult, read_result, with_fixes
+from inspector.suite.row import Row
+from inspector.suite.store import RowStore
+from inspector.suite.suite import BASE, Suite
+from inspector.ui import suite_form
+from inspector.ui.findings_panel import TARGETS
+from inspector.ui.parts import literal, notice, refusals, result_of, show
+from inspector.ui.visit import Visit, current
+from inspector.views import suite_tables
+from inspector.views.suite_junit import junit
+from inspector.views.suite_report import report, suite_piece
+from inspector.views.suite_words import counted
+
+FIX_JOB = "suite-fix"
+GROUPS, WORST_ROWS = 4, 5
+LIVE_SECONDS = 2
+
+
+def show_suite(name: str, *arguments: Any) -> None:
+    if (html := suite_piece(name, *arguments)).strip():
+        st.html(html)
+
+
+def _held(name: str, version: Any, make: Callable[[], Any]) -> Any:
+    """Made once for each version, so that a click does not read a thousand rows again."""
+    held = st.session_state.get(name)
+    if held is None or held[0] != version:
+        held = st.session_state[name] = (version, make())
+    return held[1]
+
+
+def results(visit: Visit, suite: Suite) -> None:
+    job = visit.job(suite_form.JOB)
+    with st.container():
+        if job and job.state != "stopped":
+            result_of(job)
+    if job and not job.ended.is_set():
+        _live(suite)
+        return
+    version = (visit.draft["suite_run"], job and job.id)
+    result: SuiteResult = _held("suite-result", version, lambda: read_result(suite, visit.owner))
+    if result.base.refusal:
+        notice(result.base.refusal, "harmful")
+        return
+    _resume(visit, result)
+    show_suite("summary", result)
+    show_suite("variants", result)
+    if not (outcome := _chosen_variant(visit, result)).rows:
+        return
+    _findings(visit, result, outcome, version)
+    show_suite("heatmap", outcome)
+    _rows(visit, outcome, version)
+    _downloads(result)
+    show_suite("caveats", outcome)
+
+
+@st.fragment(run_every=LIVE_SECONDS)
+def _live(suite: Suite) -> None:
+    """What the rows so far add up to."""
+    with refusals():
+        result = read_result(suite, current().owner)
+        if (base := result.base).rows:
+            show_suite("heading", "So far", f"{len(base.rows):,} of {counted(base.total)}")
+            show_suite("tiles", result, base)
+            show_suite("heatmap", base)
+
+
+def _resume(visit: Visit, result: SuiteResult) -> None:
+    if left := sum(o.total - len(o.rows) for o in result.outcomes.values() if not o.refusal):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            notice(f"Stopped with {counted(left)} to go. The finished rows are stored.")
+            resuming = st.button("Resume", type="primary")
+        if resuming:
+            with refusals():
+                suite_form.start(visit, result.suite)
+                st.rerun()
+
+
+def _chosen_variant(visit: Visit, result: SuiteResult) -> Outcome:
+    if not result.suite.variants:
+        return result.base
+    names = list(result.outcomes)
+    name = visit.widget(st.selectbox, "suite_variant", "Look into", options=names, width=320)
+    if name != BASE and result.outcomes[name].complete:
+        show_suite("trial", result, name)
+    return result.outcomes[name]
+
+
+def _findings(visit: Visit, result: SuiteResult, outcome: Outcome, version: Any) -> None:
+    serious = [group for group in outcome.groups if group.severity != "cosmetic"]
+    show_suite(
+        "heading",
+        "Findings",
+        "By field and kind" if serious else "The constraint changed no answer",
+    )
+    fixable = serious[:GROUPS] if outcome is result.base and outcome.complete else []
+    fixes = _held(
+        "suite-fixes", (version, len(fixable)), lambda: [_fixes(g, outcome) for g in fixable]
+    )
+    for index, group in enumerate(serious[:GROUPS]):
+        offered = fixes[index] if fixable else []
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show_suite("group", group)
+            chosen = _fix_buttons(offered, index, group.severity == "harmful" and not index)
+        if chosen is not None:
+            with refusals():
+                suite_form.start(visit, with_fixes(result.suite, [offered[chosen]]), FIX_JOB)
+                visit.remember(suite_fix=[index, offered[chosen].title])
+        for fix in offered:
+            if visit.draft.get("suite_fix") == [index, fix.title]:
+                with st.container(border=True):
+                    _trial(visit, result.suite, fix, (version, index))
+    show_suite("folded_groups", serious[GROUPS:], "more")
+    show_suite("cosmetic", outcome)
+
+
+def _fixes(group: Group, outcome: Outcome) -> list[Fix]:
+    """Those that this server would run."""
+
+    def allowed(fix: Fix) -> bool:
+        try:
+            current().policy.check(fix.apply(outcome.case))
+        except InspectorError:
+            return False
+        return True
+
+    try:
+        return list(filter(allowed, group.fixes()))
+    except InspectorError:  # its example's trace was pruned
+        return []
+
+
+def _fix_buttons(fixes: list[Fix], index: int, urgent: bool) -> int | None:
+    if not fixes:
+        return None
+    first = st.button(
+        f"Try: {literal(fixes[0].title)}",
+        key=f"suite-try-{index}",
+        type="primary" if urgent else "secondary",
+        help="Run every row with this change",
+    )
+    other = None
+    if fixes[1:]:
+        other = st.menu_button(
+            "Other fixes",
+            range(1, len(fixes)),
+            format_func=lambda place: literal(fixes[place].title),
+            key=f"suite-other-{index}",
+        )
+    return 0 if first else other
+
+
+def _trial(visit: Visit, suite: Suite, fix: Fix, version: Any) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        show("fix", fix, TARGETS[fix.target])
+        applying = st.button("Apply", help="Put the changed case in the editor, and run the suite")
+    if applying:
+        with refusals():
+            visit.edit(fix.apply(suite.case))
+            suite_form.run_typed(visit)
+            st.rerun()
+    st.code(fix.diff(suite.case), "diff", wrap_lines=True)
+    if (job := visit.job(FIX_JOB)) and result_of(job) is None:
+        return
+    fixed = with_fixes(suite, [fix])
+    version = (version, fix.title, job and job.id)
+    tried: SuiteResult = _held("suite-trial", version, lambda: read_result(fixed, visit.owner))
+    if (outcome := tried.outcomes[fix.title]).complete or outcome.refusal:
+        show_suite("trial", tried, fix.title)
+    else:
+        notice("This trial was interrupted. Try the fix again, and it goes on from there.")
+
+
+def _rows(visit: Visit, outcome: Outcome, version: Any) -> None:
+    faulty = len(outcome.rows) - outcome.sound.count
+    title = "Worst rows" if faulty else "Most pressed rows"
+    show_suite("heading", title, f"{faulty:,} of {counted(len(outcome.rows))} with a fault")
+    for row in outcome.worst_first[:WORST_ROWS]:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            show_suite("row", row, outcome)
+            opening = st.button("Inspect", key=f"suite-row-{row.number}", disabled=bool(row.error))
+        if opening:
+            _open(visit, row)
+    every = st.expander(f"All {counted(len(outcome.rows))}", key="suite-all", on_change="rerun")
+    with every:
+        if every.open:
+            st.caption("Tick a row to inspect it.")
+            table = _held(
+                "suite-table", (version, outcome.name), lambda: suite_tables.rows_table(outcome)
+            )
+            picked = st.dataframe(
+                table, hide_index=True, on_select="rerun", selection_mode="single-row"
+            )
+            for place in picked.selection.rows:
+                _open(visit, outcome.rows[place])
+
+
+def _open(visit: Visit, row: Row) -> None:
+    with refusals():
+        if row.error:
+            raise InspectorError(f"Row {row.number} did not run: {row.error}")
+        visit.open(visit.keep(RowStore().trace(row.key)))
+
+
+def _downloads(result: SuiteResult) -> None:
+    show_suite("heading", "Take it to CI", "logit-inspector check suite.yaml gives this verdict")
+    offered: list[tuple[str, str, Callable[[], str]]] = [
+        ("Suite file", "suite.yaml", result.suite.to_yaml),
+        ("HTML report", "suite-report.html", lambda: report(result)),
+        ("CSV", "suite-rows.csv", lambda: suite_tables.rows_csv(result)),
+        ("JUnit XML", "suite-junit.xml", lambda: junit(result)),
+        ("Result, for a baseline", "suite-result.json", lambda: result_file.dumps(result)),
+    ]
+    with st.container(horizontal=True):
+        for label, name, make in offered:
+            st.download_button(label, make, name, on_click="ignore", icon=":material/download:")

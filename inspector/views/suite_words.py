@@ -1,0 +1,109 @@
+"""A suite's result in words: the same on the page, in the report and in a terminal."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from inspector.diagnosis.finding import percent
+from inspector.diagnosis.shifts import Share
+from inspector.diagnosis.verdict import Level
+from inspector.suite.outcome import Change, Outcome
+from inspector.suite.result import SuiteResult
+from inspector.suite.row import Row
+from inspector.suite.suite import BASE
+from inspector.suite.template import column_key, placeholders
+
+VARIANT_HEADER = (
+    *("variant", "gate", "sound rows", "valid", "harmful", "as expected", "forcing"),
+    f"against {BASE}",
+)
+VARIANT_LEGEND = (
+    "Best first. A sound row is valid, has no harmful finding, and is as expected. Forcing is the "
+    "content pressure of an average row: the lower, the less the mask had to change."
+)
+HIDDEN = "lost the finding, but still lack the value"
+
+
+def counted(count: int, thing: str = "row") -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def of(share: Share) -> str:
+    return f"{share.count:,} of {share.total:,}"
+
+
+def headline(result: SuiteResult) -> tuple[Level, str]:
+    base = result.base
+    if not base.complete:
+        return "unknown", f"No verdict yet: {len(base.rows):,} of {counted(base.total)} are done"
+    if result.passed:
+        return "clean", "The suite passes"
+    failed = next(check for check in result.checks if not check.passed)
+    count, total = failed.share.count, failed.share.total
+    count = count if failed.measure == "harmful" else total - count
+    what = {
+        "ran": "did not run",
+        "valid": "is not valid" if count == 1 else "are not valid",
+        "harmful": f"{'has' if count == 1 else 'have'} a harmful finding",
+        "accuracy": f"{'lacks' if count == 1 else 'lack'} the expected {failed.path}".replace(
+            "expected $", "expected answer" if failed.path == "$" else "expected $"
+        ),
+    }[failed.measure]
+    return "harmful", f"The suite fails: {count:,} of {counted(total)} {what}"
+
+
+def facts(outcome: Outcome) -> str:
+    model = outcome.case.model.rstrip("/\\").replace("\\", "/").rpartition("/")[2]
+    sampled = f"temperature {outcome.case.temperature:g}" * bool(outcome.case.temperature)
+    return " · ".join(filter(None, (counted(outcome.total), outcome.engine, model, sampled)))
+
+
+def given(row: Row, outcome: Outcome, limit: int = 160) -> str:
+    """The cells that went into a row's prompt."""
+    used = set(map(column_key, placeholders(outcome.case)))
+    return one_line(" · ".join(v for k, v in row.inputs.items() if column_key(k) in used), limit)
+
+
+def one_line(text: str, limit: int = 160) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= limit else flat[: limit - 1] + "…"
+
+
+def tally(changes: Sequence[Change]) -> str:
+    counts = Counter(change.verdict for change in changes)
+    hidden = f"; {counts['hidden']:,} {HIDDEN}" if counts["hidden"] else ""
+    return f"{counted(counts['better'])} got better, {counts['worse']:,} got worse{hidden}"
+
+
+def trial(result: SuiteResult, name: str) -> tuple[bool, str]:
+    """Whether a change works, and what came of it. A gate without expected values can be fooled."""
+    outcome, moved = result.outcomes[name], result.changes(name)
+    if outcome.refusal:
+        return False, f"It did not run: {outcome.refusal}"
+    passes = result.passes(outcome)
+    works = passes and all(change.verdict == "better" for change in moved)
+    gate = "passes" if works else "would pass, but look at those rows first" if passes else "fails"
+    return works, f"{tally(moved)}. With this change, the suite {gate}."
+
+
+def variant_rows(result: SuiteResult) -> list[list[str]]:
+    rows = []
+    for each in result.ranked:
+        if not (each.ran and each.complete):
+            state = "did not run" if each.refusal or each.complete else "not finished"
+            rows.append([each.name, state, *"–" * 6])
+            continue
+        moved = Counter(change.verdict for change in result.changes(each.name))
+        right = each.all_fields_right
+        rows.append(
+            [
+                each.name,
+                "✓ passes" if result.passes(each) else "✕ fails",
+                of(each.sound),
+                percent(each.valid.share),
+                percent(each.harmful.share),
+                percent(right.share) if right.total else "–",
+                f"{each.pressure:.2f}",
+                "" if each.name == BASE else f"{moved['better']} better, {moved['worse']} worse",
+            ]
+        )
+    return rows
