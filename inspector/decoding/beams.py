@@ -1,5 +1,6 @@
 """Beam search over masked scores, as transformers does it, with each beam's own steps."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,9 @@ from inspector.tasks import Task, gather
 @dataclass(frozen=True)
 class Beam:
     steps: tuple[Step, ...]
+    given: int  # how many steps came before the search, as a prefill does; they are not scored
     score: float = 0.0  # the sum of log p: the mask removes tokens, and does not renormalise
+    dead_end: bool = False
 
     @property
     def tokens(self) -> list[int]:
@@ -22,15 +25,16 @@ class Beam:
 
     @property
     def mean_score(self) -> float:
-        return self.score / max(1, len(self.steps))
+        return self.score / max(1, len(self.steps) - self.given)
 
 
 def search(
     writer: Writer, enforcer: Enforcer, start: Sequence[Step], width: int, limit: int
 ) -> Task[list[Beam]]:
-    """The `width` best outputs, by mean log p. Empty if every beam meets a dead end."""
+    """The `width` best outputs, by mean log p. If all meet a dead end, those that got furthest."""
     stops, limit = writer.tokenizer.stop_tokens, min(limit, writer.room)
-    live, finished = [Beam(tuple(start))], []
+    live = [Beam(tuple(start), len(start))]
+    finished: list[Beam] = []
     while live and len(live[0].steps) < limit:
         masks = yield from gather(enforcer.mask(beam.tokens) for beam in live)
         replies = yield [writer.query(beam.tokens) for beam in live]
@@ -39,13 +43,14 @@ def search(
             for beam, reply, (mask, seconds) in zip(live, replies, masks, strict=True)
         ]
         parents, live = live, []
-        for rank, (score, row, token) in enumerate(
-            _best(parents, positions, width * (1 + len(stops)))
-        ):
+        ways = _best(parents, positions, width * (1 + len(stops)))
+        if not ways and not finished:
+            return [dataclasses.replace(beam, dead_end=True) for beam in parents]
+        for rank, (score, row, token) in enumerate(ways):
             ends = token in stops or len(parents[row].steps) + 1 == limit
             if (rank < width) if ends else (len(live) < width):
                 steps = (*parents[row].steps, recorded(positions[row], token, stops))
-                (finished if ends else live).append(Beam(steps, score))
+                (finished if ends else live).append(Beam(steps, len(start), score))
         finished = sorted(finished, key=lambda beam: -beam.mean_score)[:width]
         if live and len(finished) == width and live[0].mean_score <= finished[-1].mean_score:
             break

@@ -35,6 +35,8 @@ def render(model: Model, case: Case) -> Prompt:
     else:
         encoded = model.tokenizer.library(text, add_special_tokens=not templated, verbose=False)
         prompt = Prompt(text, tuple(encoded["input_ids"]))
+        if model.sees and getattr(model.config, "image_token_id", None) in prompt.tokens:
+            raise InspectorError("The prompt has a place for a picture, and no picture. Attach it.")
     if model.context_length and len(prompt.tokens) >= model.context_length:
         raise InspectorError(
             f"The prompt has {len(prompt.tokens):,} tokens, and {model.name} reads at most "

@@ -5,9 +5,11 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from inspector.case import Case
 from inspector.decoding import beams
+from inspector.decoding.agreement import mask_agrees, model_agrees
 from inspector.decoding.evidence import with_evidence
 from inspector.decoding.loop import Enforcer, Writer, decode, read_prompt
 from inspector.decoding.model import Model, model_for
@@ -56,14 +58,14 @@ def branch(
     parent: Trace, step: int, force: str | int | None, mask: bool, *, watcher: Watcher
 ) -> Task[Trace]:
     step = parent.step_index(step)
-    setup = yield from resume(parent, watcher)
+    setup = yield from resume(parent, watcher, needs_mask=mask)
     tokenizer = setup.writer.tokenizer
     if isinstance(force, int) and not 0 <= force < tokenizer.size:
         raise InspectorError(f"No token has the id {force}: the last is {tokenizer.size - 1}.")
     forced = [force] if isinstance(force, int) else tokenizer.encode(force or "")
     if mask and not forced:
         raise InspectorError("A branch needs a token to force, or the mask lifted.")
-    lifted_at = lifted_step(parent, step) if mask else min(step, lifted_step(parent, step) or step)
+    lifted_at = lifted_step(parent, step) if mask else step
     origin = Origin("branch", parent.id, step)
     return (yield from _write(setup, origin, watcher, parent.steps[:step], forced, lifted_at))
 
@@ -74,18 +76,30 @@ def lifted_step(trace: Trace, before: int) -> int | None:
     return next((index for index in steps if not trace.steps[index].masked), None)
 
 
-def resume(trace: Trace, watcher: Watcher) -> Task[Setup]:
+def resume(trace: Trace, watcher: Watcher, needs_mask: bool = True) -> Task[Setup]:
     """Get ready to go on from a trace, with the very prompt tokens that it had."""
-    if trace.origin.kind == "tracked" and trace.case.constraint is None:
+    tracked = trace.origin.kind == "tracked"
+    needs_mask = needs_mask and trace.case.mask
+    if tracked and needs_mask and trace.case.constraint is None:
         raise InspectorError("This trace does not know its constraint. Give it to track().")
     prompt = None if trace.case.images else Prompt(trace.rendered_prompt, trace.prompt_tokens)
     setup = yield from set_up(trace.case.replace(beams=1), watcher, prompt)
     tokenizer, size = setup.writer.tokenizer, setup.writer.tokenizer.size
-    if max(trace.prompt_tokens, default=size) >= size or any(
+    if (prompt and not (prompt.tokens and all(0 <= t < size for t in prompt.tokens))) or any(
         not 0 <= token < size or tokenizer.piece(token) != piece
         for token, piece in trace.pieces.items()
     ):
         raise InspectorError(f"The trace's tokens are not those of {trace.case.model}.")
+    if tracked and not (yield from model_agrees(trace, setup.writer)):
+        raise InspectorError(
+            f"{trace.case.model} does not give the scores of this tracked trace. The call had "
+            "other weights, or inputs that a trace does not keep."
+        )
+    if tracked and needs_mask and not (yield from mask_agrees(trace, setup.enforcer())):
+        raise InspectorError(
+            f"{setup.case.engine}'s mask is not the one of this tracked trace. Tell track() your "
+            "engine, whitespace and key_order."
+        )
     return dataclasses.replace(setup, attempts=trace.attempts or setup.attempts)
 
 
@@ -102,8 +116,8 @@ def set_up(case: Case, watcher: Watcher, prompt: Prompt | None = None) -> Task[S
 
     # The engine compiles in its own process while the weights load and the prompt is read.
     started = time.perf_counter()
-    both: list = yield from gather([choose(case, model.tokenizer.vocabulary, watcher), load()])  # type: ignore[list-item]
-    (masks, attempts), writer = both
+    both: list[Task[Any]] = [choose(case, model.tokenizer.vocabulary, watcher), load()]
+    (masks, attempts), writer = yield from gather(both)
     seed = secrets.randbelow(2**31) if case.temperature and case.seed is None else case.seed
     pinned = dataclasses.replace(
         case, seed=seed, engine=masks.rules.engine if masks else case.engine
@@ -131,11 +145,16 @@ def _write(
         yield from decode(writer, enforcer, start, limit, processor, expected)
         if origin.kind == "run":
             _check_prefill(setup, processor.steps)
-        if case.beams > 1 and len(processor.steps) < case.max_tokens:
+        ended = any(step.token in writer.tokenizer.stop_tokens for step in processor.steps)
+        if (
+            case.beams > 1
+            and not ended
+            and len(processor.steps) < min(case.max_tokens, writer.room)
+        ):
             found = yield from beams.search(
                 writer, enforcer, processor.steps, case.beams, case.max_tokens
             )
-            outputs, processor.dead_end = [beam.steps for beam in found] or outputs, not found
+            outputs, processor.dead_end = [beam.steps for beam in found], found[0].dead_end
     except Stop:
         if not processor.steps:
             raise

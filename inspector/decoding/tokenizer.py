@@ -22,8 +22,7 @@ _BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
 class Tokenizer:
     def __init__(self, library: Any, size: int, stop_tokens: Iterable[int | None]) -> None:
         """`library` is a transformers tokenizer, and `size` the number of logits."""
-        if not hasattr(library, "backend_tokenizer"):
-            raise InspectorError("The model's tokenizer has no tokenizer.json, which engines need.")
+        self.check(library)
         self.library, self.size = library, size
         self._backend = library.backend_tokenizer
         self._added = self._backend.get_added_tokens_decoder()
@@ -35,6 +34,11 @@ class Tokenizer:
         self.special_tokens = frozenset({*special, *self.stop_tokens})
         self._byte_level = "ByteLevel" in str(self._backend.decoder)
         self._pieces: dict[int, bytes] = {}
+
+    @staticmethod
+    def check(library: Any) -> None:
+        if not hasattr(library, "backend_tokenizer"):
+            raise InspectorError("The model's tokenizer has no tokenizer.json, which engines need.")
 
     def piece(self, token: int) -> bytes:
         """A token's own bytes. Empty for a logit that has no token."""
@@ -71,8 +75,10 @@ class Tokenizer:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        digest = hashlib.sha256(f"{self.size}{self.stop_tokens}{self._json}".encode()).hexdigest()
-        return Vocabulary(digest, self._json, self.size, self.stop_tokens, self.special_tokens)
+        named = sorted(self.library.all_special_ids)
+        content = f"{self.size}{self.stop_tokens}{named}{self._json}"
+        digest = hashlib.sha256(content.encode()).hexdigest()
+        return Vocabulary(digest, self._json, self.size, self.stop_tokens, frozenset(named))
 
     @cached_property
     def first_bytes(self) -> np.ndarray:
