@@ -1,5 +1,6 @@
 """From a model's name to a folder on disk. A model that is there is never asked for online."""
 
+import errno
 import io
 import re
 import shutil
@@ -119,18 +120,28 @@ def _explained(name: str) -> Iterator[None]:
         yield
     except Stop:
         raise
-    except errors.GatedRepoError as error:
-        raise InspectorError(
-            f"{name} is gated. Accept its terms on its Hugging Face page, then run `hf auth login`."
-        ) from error
-    except (errors.HfHubHTTPError, errors.HFValidationError) as error:
-        raise InspectorError(
-            f"{name} is not a folder here, and Hugging Face does not serve a model of that name. "
-            "Check the spelling; for a private model, run `hf auth login`."
-        ) from error
     except Exception as error:  # each transport has its own errors
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
-        raise InspectorError(
-            f"{name} is not on this machine, and could not be downloaded ({cause}). "
-            "Connect to the network, or use `logit-inspector prepare --from FOLDER`."
-        ) from error
+        raise InspectorError(f"{name} {_what_to_do(error)}") from error
+
+
+def _what_to_do(error: BaseException) -> str:
+    if isinstance(error, errors.DryRunError | errors.LocalEntryNotFoundError):
+        error = error.__cause__ or error  # these only say that something else failed
+    if isinstance(error, errors.GatedRepoError):
+        return "is gated. Accept its terms on its Hugging Face page, then run `hf auth login`."
+    status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
+    if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+        return (
+            "is not a folder here, and Hugging Face does not serve a model of that name. "
+            "Check the spelling; for a private model, run `hf auth login`."
+        )
+    cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+    advice = (
+        "Free some disk space"
+        if getattr(error, "errno", 0) == errno.ENOSPC
+        else "Connect to the network"
+    )
+    return (
+        f"is not on this machine, and could not be downloaded ({cause}). "
+        f"{advice}, or use `logit-inspector prepare --from FOLDER`."
+    )

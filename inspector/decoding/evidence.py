@@ -24,7 +24,7 @@ def with_evidence(
             matches[pattern] = yield from _few_matches(pattern)
         probes: list[Task[Any]] = [_probe(trace, writer, step) for step in plan_probes(trace)]
         forks = plan_forks(trace, matches) if enforcer.masks else []
-        found = yield from gather(
+        found: list[Any] = yield from gather(
             [*probes, *(score_options(trace, writer, enforcer, f) for f in forks)]
         )
     except Stop:

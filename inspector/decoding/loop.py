@@ -88,7 +88,7 @@ def decode(
 ) -> Task[None]:
     """Go on from the tokens `start`, until `take` gives no token, a stop token, or the `limit`th.
 
-    `expected` is an output known to be likely, such as forced tokens; it is the guess while it lasts.
+    `expected` is a likely output, such as forced tokens. It is the guess while it lasts.
     """
     written, limit = list(start), min(limit, writer.room)
     reach = 0

@@ -17,6 +17,7 @@ import transformers
 
 from inspector import hub
 from inspector.case import DEFAULT_MODEL, Case
+from inspector.decoding.checkpoint import is_whole_llama
 from inspector.decoding.guesser import Memory
 from inspector.decoding.network import Network
 from inspector.decoding.tokenizer import Tokenizer
@@ -44,7 +45,9 @@ class Model:
         stops = getattr(text_config, "eos_token_id", None) if stops is None else stops
         listed = stops if isinstance(stops, list) else [stops]
         if self.config.is_encoder_decoder or not hasattr(text_config, "vocab_size"):
-            raise InspectorError(f"{name} is not a causal language model. Try {DEFAULT_MODEL}.")
+            raise _not_causal(name)
+        if len(library) <= len(library.added_tokens_decoder):  # transformers makes an empty one
+            raise InspectorError(f"{name} lacks its tokenizer's files, such as tokenizer.json.")
         self.tokenizer = Tokenizer(library, text_config.vocab_size, listed)
         self.context_length: int | None = getattr(text_config, "max_position_embeddings", None)
         self.sees = hasattr(self.config, "vision_config")
@@ -85,10 +88,13 @@ class Model:
         if self._fast:
             from inspector.decoding import llama
 
-            if llama.can_read(self.folder):
+            if llama.can_read(self.folder) and is_whole_llama(self.config, self.folder):
                 return llama.FastLlama(self.config, self.folder)
         from inspector.decoding.transformers_network import TransformersNetwork
 
+        fills_gaps = type(self.config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        if fills_gaps and not getattr(self.config, "is_decoder", False):  # BERT would load, too
+            raise _not_causal(self.name)
         kind = "AutoModelForImageTextToText" if self.sees else "AutoModelForCausalLM"
         transformers.logging.disable_progress_bar()
         module, report = getattr(transformers, kind).from_pretrained(
@@ -96,10 +102,15 @@ class Model:
             dtype=getattr(torch, self.precision),
             trust_remote_code=False,
             output_loading_info=True,
+            ignore_mismatched_sizes=True,  # they are refused below, by name
         )
         if missing := sorted(report["missing_keys"]):  # transformers would fill them with noise
             raise InspectorError(
                 f"{self.name} lacks weights for writing text, such as {missing[0]}."
+            )
+        if misfits := sorted(name for name, *_ in report["mismatched_keys"]):
+            raise InspectorError(
+                f"{self.name} has weights that do not fit its config, such as {misfits[0]}."
             )
         return TransformersNetwork(module.to(self.device))
 
@@ -146,6 +157,10 @@ def _version(name: str) -> str | None:
         return metadata.version(name)
     except metadata.PackageNotFoundError:  # a clone that runs without being installed
         return None
+
+
+def _not_causal(name: str) -> InspectorError:
+    return InspectorError(f"{name} is not a causal language model. Try {DEFAULT_MODEL}.")
 
 
 def _device(wanted: str) -> str:

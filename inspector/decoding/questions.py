@@ -29,9 +29,8 @@ def look_up(trace: Trace, step: int, text: str, *, watcher: Watcher) -> Task[lis
     (reply,) = yield [writer.query(prefix + tokens[:-1], len(tokens))]
     found: list[LookedUp] = []
     for index, (logits, token) in enumerate(zip(reply.logits, tokens, strict=True)):
-        judged = all(each.allowed for each in found) and not {*tokens[:index]} & {
-            *writer.tokenizer.stop_tokens
-        }
+        stopped = any(each.token in writer.tokenizer.stop_tokens for each in found)
+        judged = not stopped and all(each.allowed for each in found)
         mask = (yield from enforcer.mask(prefix + tokens[:index]))[0] if judged else None
         at = record(logits, mask, token, ())
         *_, allowed, score, constrained = at.generated
@@ -55,6 +54,8 @@ def engines_at(trace: Trace, step: int, *, watcher: Watcher) -> Task[dict[str, l
     tokenizer = model_for(trace.case, watcher).tokenizer
     prefix = [each.token for each in trace.steps[trace.answer_step : step]]
     verdicts: dict[str, list[bool] | str] = {}
+    if step < trace.answer_step:
+        return dict.fromkeys(ENGINES, "has no say before the constraint starts")
     for masks in _every_engine(trace.case, tokenizer):
         name = masks.rules.engine
         watcher.stage(f"Asking {name}")
@@ -78,11 +79,14 @@ def check_text(case: Case, text: str, *, watcher: Watcher) -> Task[TextCheck]:
     tokens = [*tokenizer.encode(text), tokenizer.stop_tokens[0]]
     if len(tokens) > MAX_CHECKED:
         raise InspectorError(f"The text is over {MAX_CHECKED:,} tokens.")
+    # A text without the marker is taken for the answer alone.
+    start = tokenizer.step_after(tokens[:-1], case.constrain_after) or 0
     results = []
     for masks in _every_engine(case, tokenizer):
         watcher.stage(f"Asking {masks.rules.engine}")
-        results.append((yield from _acceptance(masks, tokenizer, tokens)))
-    return TextCheck((yield from validate(case, text)), tuple(results))
+        results.append((yield from _acceptance(masks, tokenizer, tokens, start)))
+    answer = tokenizer.text(tokens[start:]) if start else text
+    return TextCheck((yield from validate(case, answer)), tuple(results))
 
 
 def _every_engine(case: Case, tokenizer: Tokenizer) -> list[Masks]:
@@ -91,16 +95,19 @@ def _every_engine(case: Case, tokenizer: Tokenizer) -> list[Masks]:
     return [Masks(tokenizer.vocabulary, rules_of(case, constraint, name)) for name in ENGINES]
 
 
-def _acceptance(masks: Masks, tokenizer: Tokenizer, tokens: list[int]) -> Task[Acceptance]:
+def _acceptance(
+    masks: Masks, tokenizer: Tokenizer, tokens: list[int], start: int
+) -> Task[Acceptance]:
     if (tried := (yield from attempt(masks))).outcome != "compiled":
         return Acceptance(tried)
     try:
-        if (step := (yield from _first_blocked(masks, tokens))) is None:
+        if (step := (yield from _first_blocked(masks, tokens[start:]))) is None:
             return Acceptance(tried)
-        otherwise = yield from _can_spell(masks, tokenizer, tokens, step)
+        otherwise = yield from _can_spell(masks, tokenizer, tokens[start:], step)
     except InspectorError as error:
         reason = str(error).removeprefix(tried.engine).strip()
         return Acceptance(Attempt(tried.engine, "refused", tried.seconds, reason))
+    step += start
     return Acceptance(
         tried, step, tokenizer.text(tokens[:step]), tokenizer.piece(tokens[step]), otherwise
     )

@@ -5,7 +5,6 @@ import inspect
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonpath
 from typing import Any
 
 import numpy as np
@@ -23,6 +22,7 @@ class Computed:
     tokens: tuple[int, ...]
     pictures: Pictures | None
     cache: Any
+    rope_deltas: Any  # Qwen-VL keeps on the module how far a prompt's pictures shift positions
 
 
 class TransformersNetwork:
@@ -30,7 +30,10 @@ class TransformersNetwork:
 
     def __init__(self, module: Any) -> None:
         self.module = module
-        layer_types = getattr(module.config.get_text_config(), "layer_types", None) or ()
+        config = module.config.get_text_config()
+        layer_types = getattr(config, "layer_types", None) or ()
+        # What these layers cache is the picture, which no shorter text has less of.
+        self._picture_layers = getattr(config, "cross_attention_layers", None) or ()
         # A recurrent layer cannot be wound back, so a wrong guess would cost a whole new reading.
         attention_only = {*layer_types} <= {"full_attention", "sliding_attention"}
         self.rewinds = attention_only and not getattr(module, "_is_stateful", False)
@@ -50,7 +53,10 @@ class TransformersNetwork:
                 del self._computed[: -len(queries) - KEPT_CACHES]
 
     def _forward(self, query: Query) -> np.ndarray:
-        known, cache = self._fork(query)
+        known, cache, rope_deltas = self._fork(query)
+        body = self.module.base_model
+        if hasattr(body, "rope_deltas"):
+            body.rope_deltas = rope_deltas
         inputs = {"input_ids": torch.tensor([query.tokens[known:]])}
         if query.pictures:
             inputs |= _picture_inputs(query.pictures, known, len(query.tokens))
@@ -58,34 +64,35 @@ class TransformersNetwork:
         trimming = {"logits_to_keep": query.count} if self._trims else {}
         output = self.module(**inputs, **trimming, cache=cache, use_cache=True)
         if (cache := output.get("cache")) is not None:
-            self._computed.append(Computed(query.tokens, query.pictures, cache))
+            rope_deltas = getattr(body, "rope_deltas", None)
+            self._computed.append(Computed(query.tokens, query.pictures, cache, rope_deltas))
         return output.logits[0, -query.count :].float().cpu().numpy()
 
-    def _fork(self, query: Query) -> tuple[int, Any]:
-        """How many of the query's tokens are computed already, and a cache of just those."""
+    def _fork(self, query: Query) -> tuple[int, Any, Any]:
+        """How many of the query's tokens are computed already, their cache, and their shift."""
 
         def usable(old: Computed) -> int:
-            shared = len(commonpath([old.tokens, query.tokens[: -query.count]]))
+            shared = _shared_length(old.tokens, query.tokens[: -query.count])
             if old.pictures is not query.pictures:
                 return 0
             if query.pictures and shared < query.pictures.prompt_length - 1:
                 return 0
-            return (
-                shared if self.rewinds or shared == len(old.tokens) == len(query.tokens) - 1 else 0
-            )
+            continues = shared == len(old.tokens) == len(query.tokens) - 1
+            return shared if self.rewinds or continues else 0
 
         best = max(reversed(self._computed), key=usable, default=None)
         if best is None or not (known := usable(best)):
-            return 0, DynamicCache() if self.rewinds else None
+            return 0, DynamicCache() if self.rewinds else None, None
         if known == len(best.tokens):  # a plain continuation takes the old one's place
             self._computed.remove(best)
-            return known, best.cache
-        cache = copy.copy(
-            best.cache
-        )  # the tensors are shared: a layer replaces, never changes them
+            return known, best.cache, best.rope_deltas
+        # The tensors are shared: a layer replaces them, and never changes them.
+        cache = copy.copy(best.cache)
         cache.layers = [copy.copy(layer) for layer in cache.layers]
-        cache.crop(known - len(best.tokens))
-        return known, cache
+        for index, layer in enumerate(cache.layers):
+            if index not in self._picture_layers:
+                layer.crop(known - len(best.tokens))
+        return known, cache, best.rope_deltas
 
     def _placed(self, value: Any) -> Any:
         if not torch.is_tensor(value):
@@ -93,6 +100,11 @@ class TransformersNetwork:
         return value.to(
             self.module.device, self.module.dtype if value.is_floating_point() else None
         )
+
+
+def _shared_length(one: Sequence[int], other: Sequence[int]) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
 
 
 def _picture_inputs(pictures: Pictures, start: int, end: int) -> dict[str, Any]:

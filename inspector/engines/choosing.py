@@ -41,7 +41,7 @@ class Masks:
     def after(self, tokens: Sequence[int]) -> Task[tuple[np.ndarray, float]]:
         """Which tokens may follow, and the seconds that the engine took to say."""
         try:
-            bits, seconds = yield from self.ask("mask", tuple(tokens))
+            bits, seconds = yield from self._mask(tuple(tokens))
         except (sandbox.Refused, sandbox.LimitReached) as error:
             what = f"failed ({error})" if isinstance(error, sandbox.Refused) else error
             raise InspectorError(
@@ -49,6 +49,14 @@ class Masks:
             ) from error
         packed, size = np.frombuffer(bits, np.uint8), self.vocabulary.size
         return np.unpackbits(packed, count=size, bitorder="little").view(bool), seconds
+
+    def _mask(self, tokens: tuple[int, ...]) -> Task[tuple[bytes, float]]:
+        try:
+            return (yield from self.ask("mask", tokens))
+        except sandbox.LimitReached as error:
+            if error.by_limit:
+                raise
+        return (yield from self.ask("mask", tokens))  # a new process takes up where it died
 
     def ask(self, function: str, *arguments: Any) -> Task[Any]:
         topic = (self.vocabulary.digest, self.rules)
@@ -82,7 +90,7 @@ def attempt(masks: Masks) -> Task[Attempt]:
         return Attempt(rules.engine, "refused", reason=f"refused the constraint: {error}")
     except sandbox.LimitReached as error:
         failure = Attempt(rules.engine, "limit", reason=f"{error} while compiling")
-        if str(error).startswith("passed"):  # a crash may have been bad luck
+        if error.by_limit:
             if len(_failed) > 64:
                 _failed.clear()
             _failed[key] = failure

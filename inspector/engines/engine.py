@@ -14,7 +14,7 @@ class Vocabulary:
     tokenizer_json: str = field(compare=False, repr=False)
     size: int  # how many logits the model gives; often more than it has tokens
     stop_tokens: tuple[int, ...]  # the tokenizer's own comes first
-    special_tokens: frozenset[int]
+    special_tokens: frozenset[int]  # those that transformers names; a backend may mark more
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class Engine:
         for token, index in tokenizer.get_vocab().items():
             spellings.setdefault(spelling(token), []).append(index)
         stop = vocabulary.stop_tokens[0]
-        spellings.pop(spelling(tokenizer.id_to_token(stop)), None)
+        spellings.pop(spelling(tokenizer.id_to_token(stop) or ""), None)
         self.vocabulary = OutlinesVocabulary(stop, spellings)
         self.words = max(vocabulary.size, tokenizer.get_vocab_size()) // 32 + 1
 

@@ -34,6 +34,11 @@ class Refused(InspectorError):
 class LimitReached(InspectorError):
     """The process was killed, or died."""
 
+    @property
+    def by_limit(self) -> bool:
+        """Whether the same work would end the same way. A crash may have been bad luck."""
+        return str(self).startswith("passed")
+
 
 class Worker:
     """One process. One thread talks to it, and another kills it when it passes a limit."""
