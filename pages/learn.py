@@ -1,0 +1,11 @@
+"""Learn: predict, see a real run, then try it on Inspect. It needs no model and no network."""
+
+from inspector.learn.course import load_course
+from inspector.ui.lesson_page import lesson_page
+from inspector.ui.parts import notice
+
+course = load_course()
+if course.lessons:
+    lesson_page(course.lessons)
+for problem in course.problems:
+    notice(f"A lesson was left out. {problem}", "harmful")

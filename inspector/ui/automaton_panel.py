@@ -17,7 +17,7 @@ from inspector.views.automaton_walk import HEADER, pattern_of, position
 # Graphviz writes black text, which the dark theme would hide.
 STYLE = """<style>
 [data-testid="stGraphVizChart"] g:is(.node, .edge):not(.lit) text { fill: currentColor; }
-[data-testid="stGraphVizChart"] .edge text { font-family: ui-monospace, monospace; font-weight: 600; }
+[data-testid="stGraphVizChart"] .edge text { font-family: monospace; font-weight: 600; }
 </style>"""
 
 

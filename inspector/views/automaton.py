@@ -104,5 +104,6 @@ def _sign(character: str) -> str:
 
 def _escaped(label: str) -> str:
     """Graphviz reads backslashes, and &entities; too."""
+    label = "space" if label == _sign(" ") else label  # alone, the sign is lost against its arrow
     shortened = label if len(label) <= MAX_LABEL else label[: MAX_LABEL - 1] + "…"
     return shortened.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")

@@ -24,7 +24,8 @@ def way(automaton: Automaton, state: int, text: str) -> str:
     if path := automaton.walk(text, state):
         return " → ".join(map(str, path))
     good = next(n for n in range(len(text), -1, -1) if automaton.walk(text[:n], state))
-    return f"{way(automaton, state, text[:good])}, then no arrow for {legible(text[good].encode())}"
+    stuck = legible(text[good].encode())
+    return f"{way(automaton, state, text[:good])}, then no arrow for “{stuck}”"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Lessons as data, and the teaching models of the live parts. No Streamlit, and no model."""
