@@ -28,7 +28,7 @@ def reveal(right: bool, answer: str, explanation_html: str) -> str:
 
 
 def reminder(task_html: str) -> str:
-    return f'<div class="li-exercise"><b>Exercise</b>{task_html}</div>'
+    return f'<div class="li-faint">Your exercise</div>{task_html}'
 
 
 def case_card(case: Case, before: Case | None = None) -> str:

@@ -14,6 +14,7 @@ LOGITS = {"very": 3.0, "dog": 2.0, "cat": 1.5, "little": 1.0, "fish": 0.0, "drag
 PETS = ("dog", "cat", "fish", "dragon")
 
 PATTERN = "[0-9]+ (days|hours)"
+CHARACTERS_PER_ARROW = 3
 TOKENS = ("A", "2", "4", "12", "2.5", " ", " day", " days", " hours", " week", "our", "s", "ys")
 
 
@@ -56,11 +57,12 @@ def _softmax(logits: np.ndarray) -> np.ndarray:
 
 
 def vocabulary(automaton: Automaton) -> list[str]:
-    """`TOKENS`, and a character for each arrow that lacks one, so any pattern can be finished."""
+    """`TOKENS`, and a few characters for each arrow, so that any pattern can be finished."""
     tokens = list(TOKENS)
     for state, moves in enumerate(automaton.moves):
-        for target, characters in automaton.exits(state).items():
-            if all(automaton.walk(token, state) != [state, target] for token in tokens):
-                unnamed = next((c for c in map(chr, range(97, 0xD000)) if c not in moves), "a")
-                tokens.append(unnamed if OTHER in characters else characters[0])
-    return tokens
+        for characters in automaton.exits(state).values():
+            if OTHER in characters:
+                tokens.append(next((c for c in map(chr, range(97, 0xD000)) if c not in moves), "a"))
+            else:
+                tokens += characters[:CHARACTERS_PER_ARROW]
+    return list(dict.fromkeys(tokens))

@@ -10,9 +10,11 @@ from inspector.errors import InspectorError
 from inspector.views.charts import ALLOWED
 from inspector.views.tokens import legible
 
-UNFOLDED_STATES = 18  # a row of more does not fit a page
+UNFOLDED_STATES = 18
+ROW = 10  # states side by side
 MAX_DRAWN_STATES = 40
 MAX_LABEL = 28
+IN_WORDS = {"␣": "space", "⏎": "new line"}  # alone, these signs are lost against an arrow
 INK = "#80868b"  # reads on light and dark alike
 
 
@@ -24,8 +26,8 @@ class Arrow(NamedTuple):
 def automaton_dot(automaton: Automaton, lit: int | None, path: Sequence[int] = ()) -> str:
     """`lit` is the current state, and `path` the states that one token passes through."""
     drawn = arrows(automaton, {*path[:1], *path[-1:], *([] if lit is None else [lit])})
-    states = sorted({0, *(arrow.states[-1] for arrow in drawn)})
-    if len(states) > MAX_DRAWN_STATES:
+    depths = _depths(drawn)
+    if len(depths) > MAX_DRAWN_STATES:
         raise InspectorError(
             f"This pattern has {len(automaton.moves)} states, too many to read in a picture."
         )
@@ -37,7 +39,7 @@ def automaton_dot(automaton: Automaton, lit: int | None, path: Sequence[int] = (
         "start -> 0",
     ]
     blue = f'color="{ALLOWED}" penwidth=2.5'
-    for state in states:
+    for state in depths:
         shape = "doublecircle" if state in automaton.finals else "circle"
         look = blue if state in path else ""
         if state == lit:
@@ -46,6 +48,8 @@ def automaton_dot(automaton: Automaton, lit: int | None, path: Sequence[int] = (
     crossed = set(pairwise(path))
     for arrow in drawn:
         look = f"{blue} class=crossed" if arrow.states[:2] in crossed else ""
+        if depths[arrow.states[0]] // ROW != depths[arrow.states[-1]] // ROW:
+            look += " constraint=false"  # a long pattern wraps like a line of text
         ends = f"{arrow.states[0]} -> {arrow.states[-1]}"
         lines.append(f'{ends} [label="{_escaped(arrow.label)}" {look}]')
     return "digraph {\n" + "\n".join(lines) + "\n}"
@@ -65,6 +69,17 @@ def arrows(automaton: Automaton, kept: Collection[int] = ()) -> list[Arrow]:
                 label += _sign(character)
             found.append(Arrow(tuple(states), label))
     return found
+
+
+def _depths(drawn: list[Arrow]) -> dict[int, int]:
+    """How many arrows each drawn state is from the start."""
+    depths, frontier = {0: 0}, [0]
+    for state in frontier:
+        for target in (arrow.states[-1] for arrow in drawn if arrow.states[0] == state):
+            if target not in depths:
+                depths[target] = depths[state] + 1
+                frontier.append(target)
+    return depths
 
 
 def _spelling_states(automaton: Automaton) -> set[int]:
@@ -104,6 +119,6 @@ def _sign(character: str) -> str:
 
 def _escaped(label: str) -> str:
     """Graphviz reads backslashes, and &entities; too."""
-    label = "space" if label == _sign(" ") else label  # alone, the sign is lost against its arrow
+    label = IN_WORDS.get(label, label)
     shortened = label if len(label) <= MAX_LABEL else label[: MAX_LABEL - 1] + "…"
     return shortened.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
