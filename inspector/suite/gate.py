@@ -38,7 +38,7 @@ class Check:
             return "not gated"
         bound = "at most" if self.measure == "harmful" else "at least"
         whole = {("at most", 0.0): "none allowed", ("at least", 1.0): "all required"}
-        text = whole.get((bound, self.limit)) or f"{bound} {100 * self.limit:.4g}%"
+        text = whole.get((bound, self.limit)) or f"needs {bound} {100 * self.limit:.4g}%"
         return f"{text}, by the baseline" if self.from_baseline else text
 
     def counts_against(self, row: Row) -> bool:

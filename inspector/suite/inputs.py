@@ -24,6 +24,7 @@ T = TypeVar("T")
 SEPARATORS = "\t,;|"
 ONE_COLUMN = "\x1f"  # a separator that no one types, so that a line's commas stay in its cell
 MAX_ROWS = 100_000
+COMMENT = "(?:#|//)"  # starts a line that JSON Lines skips
 HEADER_CHARACTERS = 100_000
 TITLE_LINES = 30  # the header is looked for this far down
 
@@ -64,9 +65,12 @@ def read_inputs(data: bytes | str, needed: Sequence[str]) -> Inputs:
     if isinstance(data, bytes) and data.startswith(b"PK\x03\x04"):
         return _from_workbook(data, needed)
     text = (files.decode(data) if isinstance(data, bytes) else data).lstrip("\ufeff")
+    text = re.sub(r"\r\n?", "\n", text)
+    if fenced := re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL):  # pasted from a chat
+        text = fenced[1]
     if not text.strip():
         raise InspectorError("There are no inputs: the table is empty.")
-    is_json = re.match(r'\s*(\[\s*)?\{\s*["}]', text)
+    is_json = re.match(rf'(?:\s*+{COMMENT}.*\n)*+\s*(\[\s*)?\{{\s*["}}]', text)
     inputs = _from_json(text, needed) if is_json else _from_delimited(text, needed)
     if not inputs.rows:
         raise InspectorError("There are no inputs: the table has a header, and no rows.")
@@ -97,7 +101,7 @@ def _from_workbook(data: bytes, needed: Sequence[str]) -> Inputs:
 
 def _from_delimited(text: str, needed: Sequence[str]) -> Inputs:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_PROMPT_CHARACTERS))
-    lines = io.StringIO(text, newline=None).readlines()
+    lines = io.StringIO(text).readlines()
     start, separator, header = _find_header(lines, needed)
     columns = [name for name in header if name]
     if repeated := next((name for name, count in Counter(columns).items() if count > 1), None):
@@ -133,10 +137,14 @@ def _find_header(lines: list[str], needed: Sequence[str]) -> tuple[int, str, lis
     if not fitting:
         closest = min(readings, key=lambda each: (len(_missing(each[2], needed)), len(each[2]) < 2))
         raise _no_header([name for name in closest[2] if name], needed)
-    # A title may be a column's name too, as "Note" is above "id,note".
-    first = fitting[0][0]
-    wide = (each for each in fitting if len(each[2]) > 1 and each[0] <= first + 2)
-    return next(wide, (first, ONE_COLUMN, fitting[0][2]))
+    count, mark, names = fitting[0]
+    if sum(map(bool, names)) == 1:  # it may be a title, as "Note" is above "id,note"
+        for later, other_mark, others in fitting:
+            below = dict(_splits(lines[later])) if later < len(lines) else {}
+            is_table = len(below.get(other_mark, ())) == len(others)
+            if later <= count + 2 and sum(map(bool, others)) > 1 and is_table:
+                return later, other_mark, others
+    return count, mark if len(names) > 1 else ONE_COLUMN, names
 
 
 def _splits(line: str) -> list[tuple[str, list[str]]]:
@@ -188,7 +196,11 @@ def _from_json(text: str, needed: Sequence[str]) -> Inputs:
         raise whole
     else:
         lines = enumerate(text.split("\n"), 1)  # splitlines would also break inside a string
-        records = _limited((number, parsed(line, number)) for number, line in lines if line.strip())
+        records = _limited(
+            (number, parsed(line.rstrip().removesuffix(","), number))
+            for number, line in lines
+            if not re.match(rf"\s*(?:{COMMENT}|$)", line)
+        )
     rows = [_json_row(record, number, needed) for number, record in records]
     columns = tuple(dict.fromkeys(name for row in rows for name in row.cells))
     if _missing(columns, needed):

@@ -19,6 +19,7 @@ from inspector.suite.plan import Pin, Plan
 from inspector.suite.row import Row
 from inspector.suite.store import RowStore
 from inspector.suite.suite import BASE, Suite
+from inspector.suite.template import column_key, placeholders
 from inspector.trace import Trace
 
 if TYPE_CHECKING:
@@ -74,6 +75,16 @@ class SuiteResult:
             for column, path in self.suite.scored_columns(self.suite.case).items()
             if path is None
         ]
+        used = set(map(column_key, placeholders(self.suite.case)))
+        if empty := [
+            str(row.number)
+            for row in self.base.ran
+            if any(
+                not cell.strip() for name, cell in row.inputs.items() if column_key(name) in used
+            )
+        ]:  # such as a line of totals
+            listed = ", ".join(empty[:8]) + f" and {len(empty) - 8:,} more" * (len(empty) > 8)
+            notes.append(f"The prompt got an empty cell in row{'s' * (len(empty) > 1)} {listed}.")
         for note, count in Counter(n for row in self.base.ran for n in row.notes).most_common(5):
             everywhere = count == len(self.base.ran)
             notes.append(note if everywhere else f"In {count:,} of the rows: {note}")

@@ -58,7 +58,9 @@ class RowStore:
     def claim(self, keys: Iterable[str]) -> set[str]:
         """Mark these as in use, and say which of them are finished."""
         finished, now = set(), time.time()
-        query = "select 1 from contents where key = ? and length(body)"
+        # A row that the validator gave up on gets another try: the machine may have been busy.
+        query = """select 1 from contents
+            where key = ? and length(body) and json_extract(summary, '$.valid') is not null"""
         with self._database() as database:
             for key in keys:
                 database.execute("update entries set used = ? where key = ?", (now, key))

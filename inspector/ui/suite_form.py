@@ -5,6 +5,7 @@ so that the results on the page always belong to the suite that gave them.
 """
 
 import dataclasses
+import hashlib
 import json
 from typing import Any
 
@@ -34,7 +35,7 @@ from inspector.suite.template import filled_texts
 from inspector.ui.parts import literal, refusals
 from inspector.ui.visit import Visit
 
-JOB = "suite"
+JOB, FIX_JOB = "suite", "suite-fix"
 PASTED_CHARACTERS = 20_000  # a longer table is held as a file: the draft is saved at each keystroke
 TABLE_HINT = "note,expected.weight_kg\nThe parcel weighs 2.75 kg.,2.75\nA box of 12 kg.,12"
 RULES_HINT = """variants:
@@ -90,7 +91,7 @@ def _uploader(visit: Visit) -> None:
 
 def _hold_table(visit: Visit, name: str, data: bytes) -> None:
     RowStore().put(digest(visit.owner, "upload"), body=data)
-    visit.set(suite_upload=name)
+    visit.set(suite_upload=name, suite_upload_digest=hashlib.sha256(data).hexdigest())
 
 
 def fill_in(visit: Visit, suite: Suite, name: str) -> None:
@@ -140,7 +141,7 @@ def typed_suite(visit: Visit) -> Suite:
 
 def start(visit: Visit, suite: Suite, key: str = JOB) -> None:
     plans, policy = plans_of(suite, visit.owner), visit.policy
-    if key != JOB:  # a fix is tried beside rows that have run
+    if key == FIX_JOB:  # a fix is tried beside rows that have run
         plans = plans[1:]
     policy.check_count("suite_rows", len(suite.inputs.rows) * len(plans))
     for plan in plans:
@@ -165,7 +166,22 @@ def run_typed(visit: Visit) -> None:
     start(visit, suite := typed_suite(visit))
     data = json.dumps(suite.to_dict()).encode()
     RowStore().put(digest(visit.owner, "last run"), body=data)
-    visit.remember(suite_run=digest(data.decode()), suite_fix=None)
+    visit.remember(suite_run=digest(data.decode()), suite_typed=_typed(visit), suite_fix=None)
+    if trial := visit.job(FIX_JOB):
+        visit.queue.stop(trial)
+
+
+def is_as_run(visit: Visit) -> bool:
+    return _typed(visit) == visit.draft.get("suite_typed")
+
+
+def _typed(visit: Visit) -> str | None:
+    """A digest of all that the user may edit, without reading the table."""
+    names = ("pasted_suite_inputs", "pasted_suite_rules", "suite_upload", "suite_upload_digest")
+    try:
+        return digest(visit.case(), [visit.draft.get(name) or "" for name in names])
+    except InspectorError:
+        return None
 
 
 def last_run(visit: Visit) -> Suite | None:

@@ -1,5 +1,6 @@
 """The Suite page's results: the verdict, the findings and their fixes, and the rows."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -17,13 +18,13 @@ from inspector.suite.suite import BASE, Suite
 from inspector.ui import suite_form
 from inspector.ui.findings_panel import TARGETS
 from inspector.ui.parts import literal, notice, refusals, result_of, show
+from inspector.ui.suite_form import FIX_JOB
 from inspector.ui.visit import Visit, current
 from inspector.views import suite_tables
 from inspector.views.suite_junit import junit
 from inspector.views.suite_report import report, suite_piece
 from inspector.views.suite_words import counted
 
-FIX_JOB = "suite-fix"
 GROUPS, WORST_ROWS = 4, 5
 LIVE_SECONDS = 2
 
@@ -55,6 +56,8 @@ def results(visit: Visit, suite: Suite) -> None:
         notice(result.base.refusal, "harmful")
         return
     _resume(visit, result)
+    if not suite_form.is_as_run(visit):
+        show("faint", "You have edited the suite since. These results are of its last run.")
     show_suite("summary", result)
     show_suite("variants", result)
     if not (outcome := _chosen_variant(visit, result)).rows:
@@ -70,7 +73,7 @@ def results(visit: Visit, suite: Suite) -> None:
 def _live(suite: Suite) -> None:
     """What the rows so far add up to."""
     with refusals():
-        result = read_result(suite, current().owner)
+        result = read_result(dataclasses.replace(suite, variants={}), current().owner)
         if (base := result.base).rows:
             show_suite("heading", "So far", f"{len(base.rows):,} of {counted(base.total)}")
             show_suite("tiles", result, base)

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from inspector.diagnosis.finding import percent
-from inspector.diagnosis.shifts import Share
+from inspector.diagnosis.finding import percent, quote
+from inspector.diagnosis.shifts import MISSING, Share
 from inspector.diagnosis.verdict import Level
 from inspector.suite.outcome import Change, Outcome
 from inspector.suite.result import SuiteResult
@@ -72,6 +72,17 @@ def tally(changes: Sequence[Change]) -> str:
     counts = Counter(change.verdict for change in changes)
     hidden = f"; {counts['hidden']:,} {HIDDEN}" if counts["hidden"] else ""
     return f"{counted(counts['better'])} got better, {counts['worse']:,} got worse{hidden}"
+
+
+def difference(change: Change) -> str:
+    """The values that differ; the whole outputs where values cannot tell the story."""
+    before, after = change.before, change.after
+    old, new = ({path: quote(v) for path, v in row.values.items()} for row in (before, after))
+    paths = [path for path in old | new if old.get(path) != new.get(path)]
+    if before.valid != after.valid or not (before.values and after.values):
+        return " → ".join(one_line(row.error or row.text) for row in (before, after))
+    lines = [f"{path}: {old.get(path, MISSING)} → {new.get(path, MISSING)}" for path in paths]
+    return "\n".join(lines[:4] + ["…"] * (len(lines) > 4)) or "the same values"
 
 
 def trial(result: SuiteResult, name: str) -> tuple[bool, str]:
