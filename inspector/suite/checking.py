@@ -69,7 +69,7 @@ def _changed(case: Case | None, options: dict[str, Any]) -> Case:
 
 def check_rules(suite: Suite) -> None:
     """What can be refused before any row runs."""
-    columns = suite.scored_columns(suite.case)
+    columns = suite.scored_columns
     fields = (path for row in suite.inputs.rows for path in expectations(row.cells, columns))
     check_can_be_judged(suite.thresholds, list(dict.fromkeys(fields)))
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from inspector.case import Case
@@ -16,10 +16,26 @@ COLUMN = re.compile(r"expected(?:[\s_.:-]+(.+))?", re.IGNORECASE)
 Values = Mapping[str, Any]  # an output's plain values, by path
 
 
-def expected_columns(columns: Sequence[str], case: Case) -> dict[str, Path | None]:
+def expected_columns(columns: Mapping[str, Iterable[str]], case: Case) -> dict[str, Path | None]:
     """`expected.weight_kg` -> its field, or None if the schema has no such field."""
     named = {column: found[1] for column in columns if (found := COLUMN.fullmatch(column))}
-    return {column: _field(name, case) if name else () for column, name in named.items()}
+    return {
+        column: _field(name, case) if name else _whole(columns[column], case)
+        for column, name in named.items()
+    }
+
+
+def _whole(cells: Iterable[str], case: Case) -> Path | None:
+    """A plain `expected` holds whole answers, or the value of an object's only key."""
+    keys = _keys(case, ())
+    if not keys or any(isinstance(_container(cell.strip()), dict) for cell in cells):
+        return ()
+    return (keys[0],) if len(keys) == 1 else None
+
+
+def _keys(case: Case, path: Path) -> list[str]:
+    listed = keyword_values(case.schema, path, "properties") if case.schema else []
+    return [key for properties in listed for key in properties]
 
 
 def _field(name: str, case: Case) -> Path | None:
@@ -31,7 +47,7 @@ def _field(name: str, case: Case) -> Path | None:
         return None
     path: Path = ()
     for part in typed:
-        keys = [key for each in keyword_values(case.schema, path, "properties") for key in each]
+        keys = _keys(case, path)
         if isinstance(part, str) and keys and part not in keys:
             part = next((key for key in keys if column_key(key) == column_key(part)), part)
             if not parts_at(case.schema, (*path, part)):
@@ -44,7 +60,8 @@ def expectations(cells: Mapping[str, str], fields: Mapping[str, Path | None]) ->
     """A row's expected values by path. An empty cell expects nothing."""
     found: dict[str, Any] = {}
     for column, path in fields.items():
-        if path is None or not (cell := cells[column].strip()):
+        cell = cells[column].strip()
+        if path is None or not cell or (cell == "null" and not path):
             continue
         value = _container(cell)
         if isinstance(value, dict) and value:  # a whole object is scored key by key

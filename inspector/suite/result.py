@@ -72,7 +72,7 @@ class SuiteResult:
         """What the reader must know to trust the figures."""
         notes = [
             f"The column '{column}' names no field of the schema, so it is not scored."
-            for column, path in self.suite.scored_columns(self.suite.case).items()
+            for column, path in self.suite.scored_columns.items()
             if path is None
         ]
         used = set(map(column_key, placeholders(self.suite.case)))
@@ -235,7 +235,7 @@ def accepted_in(findings: Sequence[Finding], suite: Suite) -> tuple[int, ...]:
 def _rows(suite: Suite, plan: Plan, pin: Pin) -> Iterator[Row]:
     if not pin.stamp:
         return
-    fields, keys = suite.scored_columns(plan.template), plan.keys(pin)
+    fields, keys = suite.scored_columns, plan.keys(pin)
     stored = zip(suite.inputs.rows, keys, RowStore().summaries(keys), strict=True)
     for number, (given, key, summary) in enumerate(stored, 1):
         if error := given.problem or (summary or {}).get("error"):

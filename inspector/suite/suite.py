@@ -6,6 +6,7 @@ Its file is a case file with a few more keys.
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -39,10 +40,19 @@ class Suite:
     def cases(self) -> dict[str, Case]:
         return {BASE: self.case, **self.variants}
 
-    def scored_columns(self, case: Case) -> dict[str, Any]:
-        """Those with expected values. One that the prompt uses is an input, whatever its name."""
-        used = set(map(column_key, placeholders(case)))
-        return expected_columns([c for c in self.inputs.columns if column_key(c) not in used], case)
+    @cached_property
+    def scored_columns(self) -> dict[str, Any]:
+        """Those with expected values, and their fields. One that a prompt uses is an input.
+
+        Variants are scored on the same fields, so that none gains by dropping one.
+        """
+        used = set(map(column_key, placeholders(*self.cases.values())))
+        columns = {
+            name: [row.cells[name] for row in self.inputs.rows]
+            for name in self.inputs.columns
+            if column_key(name) not in used
+        }
+        return expected_columns(columns, self.case)
 
     def rules(self) -> dict[str, Any]:
         """Plain data for `RULE_KEYS`, without those that are empty."""

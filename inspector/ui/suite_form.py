@@ -139,8 +139,13 @@ def typed_suite(visit: Visit) -> Suite:
     return build_suite(visit.case(), _rules(visit) | {"inputs": table}, None)
 
 
+def row_owner(visit: Visit) -> str:
+    """Alone on a machine, the page and the command share their rows."""
+    return visit.owner if visit.policy.shared else ""
+
+
 def start(visit: Visit, suite: Suite, key: str = JOB) -> None:
-    plans, policy = plans_of(suite, visit.owner), visit.policy
+    plans, policy = plans_of(suite, row_owner(visit)), visit.policy
     if key == FIX_JOB:  # a fix is tried beside rows that have run
         plans = plans[1:]
     policy.check_count("suite_rows", len(suite.inputs.rows) * len(plans))

@@ -18,7 +18,7 @@ from inspector.suite.suite import BASE, Suite
 from inspector.ui import suite_form
 from inspector.ui.findings_panel import TARGETS
 from inspector.ui.parts import literal, notice, refusals, result_of, show
-from inspector.ui.suite_form import FIX_JOB
+from inspector.ui.suite_form import FIX_JOB, row_owner
 from inspector.ui.visit import Visit, current
 from inspector.views import suite_tables
 from inspector.views.suite_junit import junit
@@ -51,7 +51,9 @@ def results(visit: Visit, suite: Suite) -> None:
         _live(suite)
         return
     version = (visit.draft["suite_run"], job and job.id)
-    result: SuiteResult = _held("suite-result", version, lambda: read_result(suite, visit.owner))
+    result: SuiteResult = _held(
+        "suite-result", version, lambda: read_result(suite, row_owner(visit))
+    )
     if result.base.refusal:
         notice(result.base.refusal, "harmful")
         return
@@ -73,7 +75,7 @@ def results(visit: Visit, suite: Suite) -> None:
 def _live(suite: Suite) -> None:
     """What the rows so far add up to."""
     with refusals():
-        result = read_result(dataclasses.replace(suite, variants={}), current().owner)
+        result = read_result(dataclasses.replace(suite, variants={}), row_owner(current()))
         if (base := result.base).rows:
             show_suite("heading", "So far", f"{len(base.rows):,} of {counted(base.total)}")
             show_suite("tiles", result, base)
@@ -179,7 +181,7 @@ def _trial(visit: Visit, suite: Suite, fix: Fix, version: Any) -> None:
         return
     fixed = with_fixes(suite, [fix])
     version = (version, fix.title, job and job.id)
-    tried: SuiteResult = _held("suite-trial", version, lambda: read_result(fixed, visit.owner))
+    tried: SuiteResult = _held("suite-trial", version, lambda: read_result(fixed, row_owner(visit)))
     if (outcome := tried.outcomes[fix.title]).complete or outcome.refusal:
         show_suite("trial", tried, fix.title)
     else:

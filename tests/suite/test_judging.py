@@ -1,0 +1,167 @@
+"""Groups, accuracy, the gate and the exports, on rows that are written by hand."""
+
+import csv
+import io
+from xml.etree import ElementTree
+
+import pytest
+
+from inspector import Case, Finding, load
+from inspector.home import SAMPLES
+from inspector.suite.expected import expectations, expected_columns, has_value
+from inspector.suite.kinds import KINDS
+from inspector.suite.outcome import Outcome, changes
+from inspector.suite.result import SuiteResult, accepted_in
+from inspector.suite.row import Row
+from inspector.suite.rules import Accept
+from inspector.suite.suite import suite_from_data
+from inspector.views import suite_words
+from inspector.views.suite_junit import junit
+from inspector.views.suite_report import report
+from inspector.views.suite_tables import rows_csv
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"kg": {"type": "integer"}, "grade": {"enum": ["A", "A-"]}, "tags": {}},
+}
+CASE = Case(prompt="{{note}}", schema=SCHEMA)
+
+
+def decimal(path="$.kg"):
+    return Finding("value-blocked", "harmful", 3, path, "Wanted 2.75.", "schema", "type", 2.75)
+
+
+FINE = {"valid": True}
+HARMED = {"valid": True, "findings": (decimal(),), "values": {"$.kg": 275}}
+WRONG = {"valid": True, "expected": {"$.kg": "3"}, "wrong": ("$.kg",)}
+RIGHT = {"valid": True, "expected": {"$.kg": "3"}}
+
+
+def result(*rows, baseline=None, **rules):
+    data = {"prompt": CASE.prompt, "schema": SCHEMA, "inputs": "note\nx\n", **rules}
+    suite = suite_from_data(data, None)
+    made = tuple(
+        Row(
+            **{"number": number, "inputs": {"note": str(number)}} | row,
+            accepted=accepted_in(row.get("findings", ()), suite),
+        )
+        for number, row in enumerate(rows, 1)
+    )
+    outcome = Outcome("base", CASE, "outlines", made, len(made))
+    return SuiteResult(suite, {"base": outcome}, baseline and result(*baseline, **rules).base)
+
+
+@pytest.mark.parametrize(
+    ("rows", "rules", "passed"),
+    [
+        ([FINE, WRONG], {}, True),
+        ([FINE, HARMED], {}, False),
+        ([FINE, {"valid": False}], {}, False),
+        ([FINE, {"valid": None}], {}, False),
+        ([FINE, {"error": "Too long."}], {"thresholds": {"min_valid": 0}}, False),
+        ([FINE, HARMED], {"accept": [{"path": "kg", "kind": "value-blocked"}]}, True),
+        ([FINE, HARMED], {"accept": [{"path": "kg", "kind": "cut-short"}]}, False),
+        ([FINE, FINE, HARMED], {"thresholds": {"max_harmful": 0.34}}, True),
+        ([FINE, FINE, HARMED], {"thresholds": {"max_harmful": 0.33}}, False),
+        ([RIGHT, WRONG, FINE], {"thresholds": {"min_accuracy": 0.5}}, True),
+        ([RIGHT, WRONG, FINE], {"thresholds": {"min_accuracy": {"kg": 0.6}}}, False),
+        ([FINE, HARMED], {"baseline": [HARMED, FINE]}, True),
+        ([HARMED, HARMED], {"baseline": [HARMED, FINE]}, False),
+        ([HARMED, HARMED], {"baseline": [HARMED, FINE], "thresholds": {"tolerance": 0.5}}, True),
+        ([FINE, HARMED], {"baseline": [HARMED, FINE], "thresholds": {"max_harmful": 0.1}}, False),
+        ([RIGHT, WRONG], {"baseline": [RIGHT, RIGHT]}, False),
+    ],
+)
+def test_the_gate_and_junit_agree(rows, rules, passed):
+    judged = result(*rows, **rules)
+    tests = ElementTree.fromstring(junit(judged))
+    assert judged.passed is passed
+    assert (tests.get("failures") == tests.get("errors") == "0") is passed
+    assert suite_words.headline(judged)[0] == ("clean" if passed else "harmful")
+
+
+@pytest.mark.parametrize(
+    ("rule", "covered"),
+    [
+        ("items", True),
+        ("items[*].kg", True),
+        ("$.items[1].kg", True),
+        ("items[0]", False),
+        ("item", False),
+    ],
+)
+def test_an_accepted_path_covers_what_is_inside_it(rule, covered):
+    assert Accept(rule).covers(decimal("$.items[1].kg")) is covered
+
+
+def test_a_group_counts_rows_that_ran_once_each():
+    twice = FINE | {"findings": (decimal("$.items[0].kg"), decimal("$.items[1].kg"))}
+    (group,) = result(twice, twice, FINE, {"error": "Too long."}).base.groups
+    assert (group.path, group.sentence) == ("$.items[*].kg", "a decimal was blocked in 2 of 3 rows")
+
+
+def test_every_recorded_kind_can_be_accepted():
+    traces = map(load, (SAMPLES / "recorded").glob("*.json"))
+    assert {finding.kind for trace in traces for finding in trace.findings} <= KINDS.keys()
+
+
+def test_a_finding_that_goes_without_the_value_coming_is_not_better():
+    cured, hidden = FINE | {"values": {"$.kg": 2.75}}, FINE | {"values": {"$.kg": 0}}
+    before, after = result(HARMED, HARMED, FINE, FINE), result(cured, hidden, HARMED, FINE)
+    moved = {each.after.number: each.verdict for each in changes(before.base, after.base)}
+    assert moved == {1: "better", 2: "hidden", 3: "worse"}
+
+
+def test_a_baseline_is_matched_by_cells_not_by_place():
+    reordered = [HARMED | {"inputs": {"note": "2"}}, FINE | {"inputs": {"note": "1"}}]
+    assert result(FINE, HARMED, baseline=reordered).changes() == []
+
+
+def test_expected_columns_are_matched_to_the_schema():
+    cells = {"Expected KG": " ", "expected_delivery": "Monday", "expected": '{"grade": "A"}'}
+    fields = expected_columns({name: [cell] for name, cell in cells.items()}, CASE)
+    assert fields == {"Expected KG": ("kg",), "expected_delivery": None, "expected": ()}
+    assert expectations(cells, fields) == {"$.grade": "A"}
+
+
+def test_a_plain_expected_column_is_scored_only_where_it_can_mean_one_field():
+    def field(properties):
+        schema = {"type": "object", "properties": properties}
+        data = {"prompt": "{{note}}", "schema": schema, "inputs": "note,expected\nx,3\n"}
+        return suite_from_data(data, None).scored_columns["expected"]
+
+    assert field({"kg": {}}) == ("kg",)
+    assert field({"kg": {}, "city": {}}) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "wanted", "found"),
+    [
+        ("$.kg", "2.50", True),
+        ("$.kg", "25", False),
+        ("$.grade", "A", False),
+        ("$.grade", "A-", True),
+        ("$.tags", ["Red", "big"], True),
+        ("$.tags", ["red"], False),
+        ("$.tags", [], False),
+        ("$.absent", "null", True),
+        ("$.absent", "3", False),
+    ],
+)
+def test_an_expected_value(path, wanted, found):
+    values = {"$.kg": 2.5, "$.grade": "A-", "$.tags[0]": "red", "$.tags[1]": "big"}
+    assert has_value(values, path, wanted, CASE) is found
+
+
+def test_exports_hold_any_text_inertly():
+    nasty = "=1+1 <script>x</script> \x1b[31m \x00"
+    judged = result(HARMED | {"inputs": {"note": nasty, "text": "mine"}, "text": nasty})
+    (row,) = csv.DictReader(io.StringIO(rows_csv(judged)))
+    assert (row["note"][:2], row["text"][:2], row["input.text"]) == ("'=", "'=", "mine")
+    assert (
+        "<script>x</script>" in ElementTree.fromstring(junit(judged)).findall(".//failure")[-1].text
+    )
+    page = report(judged)
+    assert "&lt;script&gt;x" in page
+    assert "<script" not in page
+    assert "\x1b" not in page

@@ -1,0 +1,73 @@
+import time
+
+import pytest
+
+from inspector import Case, InspectorError
+from inspector.suite import store
+from inspector.suite.inputs import read_inputs
+from inspector.suite.plan import Pin, Plan
+
+CASE = Case(prompt="{{note}}", choices=("a", "b"))
+PIN = Pin("stamp", "outlines")
+
+
+@pytest.fixture(autouse=True)
+def empty_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOGIT_INSPECTOR_HOME", str(tmp_path / "home"))
+
+
+def keys(case=CASE, table="note\nx", owner="", pin=PIN):
+    return Plan(case, read_inputs(table, ["note"]), owner).keys(pin)
+
+
+def test_whatever_may_change_a_row_changes_its_key():
+    changes = [{"prompt": "{{note}}!"}, {"system": "Hi"}, {"choices": ["a"]}, {"max_tokens": 9}]
+    changes += [{"model": "other"}, {"whitespace": "compact"}, {"temperature": 1}, {"mask": False}]
+    found = [keys(CASE.replace(**change)) for change in changes]
+    found += [keys(), keys(table="note\ny"), keys(owner="visitor")]
+    found += [keys(pin=Pin("newer", "outlines")), keys(pin=Pin("stamp", "xgrammar"))]
+    assert len({key for (key,) in found}) == len(found)
+
+
+def test_a_name_a_label_or_a_new_order_reruns_nothing():
+    relabelled = keys(CASE.replace(name="New"), "expected,note\na,y\nb,x")
+    assert relabelled[1] == keys()[0]
+
+
+def test_unseeded_rows_sample_apart_and_the_same_way_each_time():
+    def seeds(case):
+        plan = Plan(case, read_inputs("note\nx\nx\ny", ["note"]))
+        return [changes.get("seed", case.seed) for _, changes in plan.changes()]
+
+    sampled = CASE.replace(temperature=1)
+    assert len(set(seeds(sampled))) == 3
+    assert seeds(sampled) == seeds(sampled)
+    assert seeds(sampled.replace(seed=5)) == [5, 5, 5]
+
+
+def test_only_a_whole_row_counts_as_finished():
+    rows = store.RowStore()
+    rows.put("whole", {"valid": False}, b"trace")
+    rows.put("failed", {"error": "Too long."})
+    rows.put("unsure", {"valid": None}, b"trace")
+    assert rows.claim(["whole", "failed", "unsure", "absent"]) == {"whole"}
+
+
+def test_pruning_drops_the_longest_unused_and_spares_a_running_suite(monkeypatch):
+    rows, now = store.RowStore(), time.time()
+    for key, days in {"oldest": 9, "claimed": 8, "old": 7, "new": 0}.items():
+        monkeypatch.setattr(time, "time", lambda days=days: now - days * 86400)
+        rows.put(key, "x" * 98)
+    rows.claim(["claimed"])
+    monkeypatch.setattr(store, "MAX_BYTES", 300)
+    rows.prune()
+    assert list(map(bool, rows.summaries(["oldest", "old"]))) == [False, True]
+    monkeypatch.setattr(store, "MAX_BYTES", 0)
+    rows.prune()
+    assert list(map(bool, rows.summaries(["old", "claimed", "new"]))) == [False, True, True]
+
+
+def test_a_home_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "home").write_text("a file")
+    with pytest.raises(InspectorError, match="LOGIT_INSPECTOR_HOME"):
+        store.RowStore().put("key")
