@@ -10,7 +10,7 @@ from inspector.server.services import services
 def main() -> None:
     from inspector.ui import browser, dialogs, editor, parts, visit
 
-    st.set_page_config("Logit Inspector", ":material/troubleshoot:", "wide", 350)
+    st.set_page_config("Logit Inspector", "🔍", "wide", 350)
     browser.set_up_page()
     pages = [
         st.Page("pages/inspect_run.py", title="Inspect", default=True),

@@ -23,7 +23,7 @@ def command(context: click.Context, **options: object) -> None:
     With no command, serve the dashboard.
     """
     if context.invoked_subcommand is None:
-        serve(**options)  # type: ignore[arg-type]
+        serve(**options)
 
 
 for each in (run, check, open_trace, prepare):

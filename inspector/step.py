@@ -58,6 +58,10 @@ class Step:
         return self.candidate(0)
 
     @property
+    def best_allowed(self) -> Candidate:
+        return self.candidate(max(0, self.allowed.find("1")))
+
+    @property
     def generated(self) -> Candidate:
         return self.candidate(self.tokens.index(self.token))
 

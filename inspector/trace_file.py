@@ -11,7 +11,7 @@ from inspector import files
 from inspector.case import Case
 from inspector.errors import InspectorError
 from inspector.step import Step
-from inspector.trace import Trace
+from inspector.trace import Evidence, Trace
 
 FORMAT = "logit-inspector-trace"
 FORMAT_VERSION = 1
@@ -84,13 +84,13 @@ def _check(trace: Trace) -> None:
             and step.log_allowed_mass <= 0
         ):
             raise InspectorError(f"the figures of step {index} do not fit together.")
-    evidence = trace.evidence
-    named = [item.step for item in (*evidence.probes, *evidence.choices)] if evidence else []
+    evidence = trace.evidence or Evidence()
+    named = [probe.step for probe in evidence.probes] + [each.step for each in evidence.choices]
     if not 0 <= trace.answer_step <= len(trace.steps) or not all(
         0 <= step < len(trace.steps) for step in named
     ):
         raise InspectorError("it names a step that it lacks.")
-    for choice in evidence.choices if evidence else ():
+    for choice in evidence.choices:
         if choice.chosen not in [option.text for option in choice.options] or not all(
             0 <= option.score <= 1.001 for option in choice.options
         ):

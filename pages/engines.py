@@ -60,11 +60,15 @@ with st.container(), refusals():
             f"The validator says: {says}{problems}",
             "clean" if check.validation.valid else "harmful",
         )
-        rows = (
-            acceptance_table(check)[["engine", "result", "blocked_token", "after"]]
-            .to_numpy()
-            .tolist()
-        )
+        rows = [
+            [
+                row.engine,
+                row.result,
+                row.blocked_token and f"“{row.blocked_token}”, step {row.step}",
+                row.after,
+            ]
+            for row in acceptance_table(check).itertuples()
+        ]
         show("table", ["Engine", "Says", "First token blocked", "After"], rows)
 
 st.markdown("##### Where do they disagree?")

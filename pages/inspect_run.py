@@ -3,12 +3,15 @@
 import streamlit as st
 
 from inspector.ui.findings_panel import findings_panel
+from inspector.ui.lesson_parts import exercise_reminder
 from inspector.ui.parts import notice, result_of, run_card, show
 from inspector.ui.run_tabs import run_tabs
 from inspector.ui.step_panel import step_panel
 from inspector.ui.visit import current, recorded_runs
 
 visit = current()
+with st.container():
+    exercise_reminder()
 run_id = st.query_params.get("run") or visit.draft["run"]
 if st.query_params.get("run") != run_id:
     st.query_params["run"] = run_id
@@ -23,8 +26,14 @@ if trace or job:
 if trace:
     with st.container():
         show("verdict", trace)
-        if run_id in recorded_runs():
-            show("faint", f"A recorded example. {trace.case.note}")
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            if run_id in recorded_runs():
+                show("faint", f"A recorded example. {trace.case.note}")
+            if not visit.holds(trace.case) and st.button(
+                "Put this case in the editor", type="tertiary", icon=":material/edit:"
+            ):
+                visit.edit(trace.case)
+                st.rerun()
         if why := visit.store.unsaved.get(run_id):
             notice(f"This run is not on disk, so download it under Export. {why}", "harmful")
         findings_panel(trace)
@@ -32,11 +41,7 @@ if trace:
             run_card(parent, "Branched from", "parent", trace.origin.step)
     step_panel(trace)
     run_tabs(trace)
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        show("caveats", trace)
-        if st.button("Edit this case", help="Put this run's case in the editor"):
-            visit.edit(trace.case)
-            st.rerun()
+    show("caveats", trace)
 elif finished:
     notice(
         "No run has this link. It was deleted, or made on another server. Press Run, or pick an example."

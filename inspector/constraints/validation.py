@@ -34,28 +34,30 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON value")
 
 
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+
+
 def _against_schema(schema: dict[str, Any], text: str) -> Validation:
-    validator, decoder = validator_of(schema), json.JSONDecoder(parse_constant=_refuse_constant)
+    validator = validator_of(schema)
     try:
-        value = decoder.decode(text)
+        value = _DECODER.decode(text)
     except ValueError as error:
         problem = Problem("$", "syntax", f"it is not JSON ({error})")
-        opening = re.search(r"[{\[]", text)
-        try:
-            inside = (
-                validator.is_valid(decoder.raw_decode(text, opening.start())[0])
-                if opening
-                else False
-            )
-        except ValueError:
-            inside = False
-        return Validation(False, (problem,), inside)
+        return Validation(False, (problem,), _holds_valid_json(validator, text))
     errors = [best_match([error]) for error in islice(validator.iter_errors(value), MAX_PROBLEMS)]
     problems = tuple(
         Problem(format_path(tuple(error.absolute_path)), str(error.validator), error.message[:200])
         for error in errors
     )
     return Validation(not problems, problems)
+
+
+def _holds_valid_json(validator: Any, text: str) -> bool:
+    opening = re.search(r"[{\[]", text)
+    try:
+        return bool(opening and validator.is_valid(_DECODER.raw_decode(text, opening.start())[0]))
+    except ValueError:
+        return False
 
 
 def _against_grammar(constraint: Constraint, text: str) -> Validation:
@@ -70,10 +72,7 @@ def _against_grammar(constraint: Constraint, text: str) -> Validation:
     try:
         lark.Lark(grammar, lexer="dynamic_complete").parse(text)
     except lark.UnexpectedInput as error:
-        place = (
-            f"at character {error.pos_in_stream + 1}"
-            if (error.pos_in_stream or 0) >= 0
-            else "before the end"
-        )  # type: ignore[operator]
+        at = error.pos_in_stream
+        place = "before the end" if at is None or at < 0 else f"at character {at + 1}"
         return Validation(False, (Problem("$", "grammar", f"it leaves the grammar {place}"),))
     return Validation(True)

@@ -100,8 +100,10 @@ def choice_traps(trace: Trace) -> Iterator[Finding]:
     values = {format_path(path): value for path, value in trace.reading.values.items()}
     for choice in trace.evidence.choices if trace.evidence else ():
         steps = trace.reading.steps_of(values[choice.path]) if choice.path in values else ()
-        statuses = {step: trace.steps[step].status for step in steps if step >= choice.step}
-        if "overridden" in statuses.values() and "sampled" not in statuses.values():
+        taken = [trace.steps[step] for step in steps if step >= choice.step]
+        # Where a sampler passed over the best allowed token, the pick is not the mask's doing.
+        greedy = all(step.token == step.best_allowed.token for step in taken)
+        if greedy and any(step.status == "overridden" for step in taken):
             yield from _trap(choice)
 
 
@@ -140,7 +142,7 @@ def guesses(trace: Trace) -> Iterator[Finding]:
         if _supported(reading.source, value):
             continue
         best = {
-            step: _best_allowed(trace, step)
+            step: trace.steps[step].best_allowed.constrained_score
             for step in steps
             if re.search(r"\w", trace.token_text(trace.steps[step].token))
         }
@@ -166,8 +168,3 @@ def _supported(source: Source, value: object) -> bool:
     parts = words(value)
     in_parts = isinstance(value, str) and all(map(source.gives, parts))
     return in_parts or source.gives(value) or source.gives_date(value)
-
-
-def _best_allowed(trace: Trace, index: int) -> float:
-    step = trace.steps[index]
-    return step.candidate(max(0, step.allowed.find("1"))).constrained_score

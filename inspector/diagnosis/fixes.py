@@ -38,9 +38,10 @@ class Fix:
     def apply(self, case: Case) -> Case:
         """Also fits a template of the case that it was made for."""
         prompt = f"{case.prompt.rstrip()}\n{self.addition}" if self.addition else case.prompt
-        return case.replace(**self.changes, prompt=prompt)
+        return case.replace(**self.changes, prompt=prompt, note="", expect=None)
 
     def diff(self, case: Case) -> str:
+        case = case.replace(note="", expect=None)
         before, after = (each.to_yaml().splitlines() for each in (case, self.apply(case)))
         lines = list(difflib.unified_diff(before, after, n=1, lineterm=""))[3:]
         return "\n".join(" …" if line.startswith("@@") else line for line in lines)

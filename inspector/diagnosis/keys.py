@@ -27,8 +27,8 @@ def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) ->
     details["wanted"] = value.value if value else None
     schema = override.schema or {}
     if not any(name in properties for properties in keyword_values(schema, parent, "properties")):
-        if _was_missed(override, name, value):
-            message = f"{story}: the schema's properties lack that key."
+        if why := _why_missed(override, name, value, got):
+            message = f"{story}: the schema's properties lack that key{why}"
             return override.finding(
                 "key-blocked", "suspect", key.path, message, source="schema", **details
             )
@@ -47,20 +47,26 @@ def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) ->
     return override.finding("key-order", severity, key.path, message, source="engine", **details)
 
 
-def _was_missed(override: Override, name: str, value: Lexeme | None) -> bool:
-    """Whether the prompt asked for this key, or gave a value for it that the output lacks."""
-    reading, case = override.reading, override.trace.case
-    asking = (
-        rf"""\b(keys?|fields?)\b[^.\n]{{0,300}}\b{re.escape(name)}\b|["'`]{re.escape(name)}["'`]"""
-    )
+def _why_missed(override: Override, name: str, value: Lexeme | None, got: Lexeme | None) -> str:
+    """The end of a sentence, or nothing if the key is no loss."""
+    reading, case, spelled = override.reading, override.trace.case, re.escape(name)
+    asking = rf"""\b(keys?|fields?)\b[^.\n]{{0,300}}\b{spelled}\b|["'`]{spelled}["'`]"""
     if name and re.search(asking, f"{case.system or ''}\n{case.prompt}"):
-        return True
-    if value is None or len(words(value.value)) > SHORT_WORDS:
-        return False
-    kept = any(same_meaning(value.value, each.value) for each in reading.values.values())
-    return not (kept or Source(override.trace.answer).gives(value.value)) and override.lost(
-        value.value, None, None
-    )
+        return ", though the prompt asks for it."
+    if (
+        value is None
+        or len(words(value.value)) > SHORT_WORDS
+        or not override.lost(value.value, None, None)
+    ):
+        return ""
+    homes = [path for path, each in reading.values.items() if same_meaning(value.value, each.value)]
+    if not homes and not Source(override.trace.answer).gives(value.value):
+        return ", so its value was lost."
+    # Under a key that the model was never told of, the value may mean something else.
+    if got and got.kind == "key" and got.path in homes:
+        related = {*words(got.value)} & {*words(name)} or reading.source.gives(got.value)
+        return "" if related else f", and its value landed in {format_path(got.path)}."
+    return ""
 
 
 def _out_of_order(

@@ -12,6 +12,7 @@ from inspector.paths import Path, format_path
 from inspector.trace import Probe
 
 SURE = 0.3  # a leader with less is one of several words that the model had in mind
+READ_FROM_PICTURE = 0.8  # a picture cannot be searched, so the model's certainty stands in
 SHORT_WORDS = 4  # a longer text that an enum blocks is an echo of the prompt, not a missing option
 
 
@@ -23,13 +24,15 @@ class Override:
         self.schema = self.trace.case.schema
         self.offset = self.trace.offsets[probe.step]
         self.leader = leader_alone(self.trace, probe.step)
+        self.leading_score = self.trace.steps[probe.step].leading.score
 
     @property
     def blocked(self) -> str:
         """The blocked token in a sentence: `"." (97%)`."""
-        leading = self.trace.steps[self.probe.step].leading
         token = quote(self.leader.text) if self.leader.text else "part of a character"
-        return f"{'the stop token' if self.leader.finished else token} ({percent(leading.score)})"
+        return (
+            f"{'the stop token' if self.leader.finished else token} ({percent(self.leading_score)})"
+        )
 
     def finding(
         self, kind: str, severity: Severity, path: Path, message: str, **more: Any
@@ -59,15 +62,19 @@ class Override:
         if keyword in ("enum", "const", "choices") and not is_number(wanted):
             # An enum is meant to turn the prompt's words into its own.
             echo = len(words(wanted)) > SHORT_WORDS or Source(str(wanted)).gives(got)
-            sure = self.trace.steps[self.probe.step].leading.score >= SURE
+            sure = self.leading_score >= SURE
             return sure and source.gives(wanted) and not echo and not source.gives(got)
+        if self.trace.case.images and keyword and self.leading_score >= READ_FROM_PICTURE:
+            return True
         if isinstance(wanted, str) and len(words(wanted)) > SHORT_WORDS:
             at = len(words(wanted[:shared]))  # enough that the words at the break were copied
             return source.gives(" ".join(words(wanted)[max(0, at - 2) :][:SHORT_WORDS]))
         return source.gives_amount(wanted)
 
 
-def shown(lexeme: Lexeme) -> str:
-    if lexeme.quoted:
-        return quote(lexeme.value if lexeme.complete else f"{lexeme.value}…")
-    return lexeme.text if len(lexeme.text) <= 40 else f"{lexeme.text[:39]}…"
+def shown(lexeme: Lexeme, around: int = 0) -> str:
+    """A long text is shown from a little before the character `around`."""
+    if not lexeme.quoted:
+        return lexeme.text if len(lexeme.text) <= 40 else f"{lexeme.text[:39]}…"
+    text = lexeme.value if around < 50 else f"…{lexeme.value[around - 25 :]}"
+    return quote(text if lexeme.complete else f"{text}…")

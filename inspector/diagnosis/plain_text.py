@@ -30,11 +30,11 @@ def in_text(override: Override) -> Finding:
     if ahead.strip(' \n"'):
         if stem and wanted[:1].isspace() and ahead[:1].isalnum():  # it had finished the word
             return _changed(override, "forced-on", _plain(stem), written)
-        return _changed(override, "value-blocked", word, written)
+        return _changed(override, "value-blocked", _plain(word), written)
     if words(word)[: len(words(stem))] == words(stem) and not _goes_on(override, word):
         message = f"Wanted to go on after the answer: {quote(wanted)}."
         return override.finding("layout", "cosmetic", (), message)
-    return _changed(override, "cut-short", word, written)
+    return _changed(override, "cut-short", _plain(word), written)
 
 
 def _goes_on(override: Override, phrase: str) -> bool:

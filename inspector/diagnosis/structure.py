@@ -71,12 +71,13 @@ def _knock_on(override: Override, divergence: Divergence) -> Finding | None:
 def _value(override: Override, divergence: Divergence, got: Lexeme) -> Finding:
     wanted, path = divergence.wanted[0], got.path
     keyword, why = override.rule_broken(path, wanted.value)
-    if not wanted.complete and keyword in ("minLength", "format"):  # it might yet have met them
-        keyword, why = None, f"{override.blocked} is blocked"
     closed_early = wanted.complete and got.text.startswith(wanted.text.removesuffix('"'))
+    # An unfinished text might yet have met these, and a raw line break is not their doing.
+    if keyword in ("minLength", "format") and not (wanted.complete and _is_json(wanted)):
+        keyword, why = None, f"{override.blocked} is blocked"
     if closed_early and keyword is None and (found := _could_not_close(override, divergence, got)):
         return found
-    story = f"Wanted {shown(wanted)}, got {shown(got)}"
+    story = f"Wanted {shown(wanted, divergence.shared)}, got {shown(got, divergence.shared)}"
     details = {"keyword": keyword, "wanted": wanted.value}
     if same_meaning(wanted.value, got.value):
         message = f"{story}, which means the same: {why}."
@@ -111,7 +112,8 @@ def _could_not_close(override: Override, divergence: Divergence, got: Lexeme) ->
         cause = override.finding("forced-on", "cosmetic", got.path, message)
     else:
         cause = _item_dropped(override, rest, got.path[:-1])
-    story = f"Wanted to end at {shown(wanted)}, and had to write {shown(got)}."
+    at = divergence.shared
+    story = f"Wanted to end at {shown(wanted, at)}, and had to write {shown(got, at)}."
     cause = dataclasses.replace(cause, message=f"{story} {cause.message}")
     if cause.kind == "key-order":
         cause = dataclasses.replace(cause, path=format_path(got.path))

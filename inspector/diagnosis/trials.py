@@ -1,7 +1,7 @@
 """What came of trying a fix, told honestly."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from inspector.diagnosis.finding import Finding, quote
 from inspector.diagnosis.fixes import Fix
@@ -10,6 +10,13 @@ from inspector.paths import parse_path
 from inspector.trace import Trace
 
 Outcome = Literal["fixed", "traded", "hidden", "remains", "failed"]
+OUTCOMES = {
+    "fixed": "The finding went away.",
+    "traded": "The finding went away, but another came.",
+    "hidden": "The finding went away, but the output still lacks {}.",
+    "remains": "The finding is still there.",
+    "failed": "It did not run to the end.",
+}
 
 
 @dataclass(frozen=True)
@@ -46,31 +53,31 @@ class Trial:
             return "traded"
         return "hidden" if self._still_lacks_value(self.after) else "fixed"
 
+    @property
+    def _new_value(self) -> tuple[str, Any] | None:
+        """The field that the finding is about, and what it holds now."""
+        finding = self.fix.finding
+        path = finding.wanted_path or finding.path
+        if self.after is None or not (value := self.after.reading.values.get(parse_path(path))):
+            return None
+        return "The answer" if path == "$" else path, self.after.reading.value_of(value)
+
     def _still_lacks_value(self, after: Trace) -> bool:
         """A model that is told the rules may give the wrong value freely, with no override."""
-        finding = self.fix.finding
-        if finding.severity != "harmful" or finding.wanted in (None, [], {}):
+        wanted = self.fix.finding.wanted
+        if self.fix.finding.severity != "harmful" or wanted in (None, [], {}):
             return False
-        value = after.reading.values.get(parse_path(finding.wanted_path or finding.path))
-        if value is None:
-            return not Source(after.answer).gives(finding.wanted)
-        got = after.reading.value_of(value)
-        return not (same_meaning(finding.wanted, got) or Source(str(got)).gives(finding.wanted))
+        got = self._new_value[1] if self._new_value else after.answer
+        return not (same_meaning(wanted, got) or Source(str(got)).gives(wanted))
 
     @property
     def summary(self) -> str:
-        sentences = [
-            {
-                "fixed": "The finding went away.",
-                "traded": "The finding went away, but another came.",
-                "hidden": f"The finding went away, but the output still lacks {quote(self.fix.finding.wanted)}.",
-                "remains": "The finding is still there.",
-                "failed": f"It did not run. {self.error}".strip(),
-            }[self.outcome]
-        ]
+        sentences = [OUTCOMES[self.outcome].format(quote(self.fix.finding.wanted)), self.error]
+        if self._new_value:
+            sentences.append(f"{self._new_value[0]} is {quote(self._new_value[1])}.")
         if new := [f"{each.severity} {each.kind} at {each.path}" for each in self.new_findings]:
             sentences.append(f"New: {'; '.join(new)}.")
         if self.original_holds is not None:
             holds = "still meets" if self.original_holds else "does not meet"
             sentences.append(f"The output {holds} the original constraint.")
-        return " ".join(sentences)
+        return " ".join(filter(None, sentences))

@@ -53,7 +53,8 @@ def result_of(job: Job | None) -> Any:
     if job is None:
         return None
     if not job.ended.wait(QUICK_SECONDS):
-        _progress(job)
+        # Thirty pages that each ask four times a second would slow the runs they wait for.
+        st.fragment(_progress, run_every=1 if current().policy.shared else POLL_SECONDS)(job)
     elif job.state == "done":
         return job.result
     elif job.state == "failed":
@@ -63,7 +64,6 @@ def result_of(job: Job | None) -> Any:
     return None
 
 
-@st.fragment(run_every=POLL_SECONDS)
 def _progress(job: Job) -> None:
     visit = current()
     if job.ended.is_set():

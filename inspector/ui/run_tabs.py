@@ -63,7 +63,6 @@ def table_view(trace: Trace, choosing: bool = True) -> None:
         threshold = st.slider(
             "Highlight a gap over", 0.0, 1.0, tables.GAP_THRESHOLD, 0.05, width=200
         )
-        st.space("stretch")
         st.download_button(
             "Download CSV",
             lambda: tables.to_csv(trace.table()),
@@ -94,7 +93,8 @@ def table_view(trace: Trace, choosing: bool = True) -> None:
     st.caption(
         "**Leading** is the model's first choice. **p** is a probability before the mask, and **q** "
         "after it. **Gap** is the leader's p less the generated token's."
-        + " Click a row to see its step." * choosing
+        + " Click a row to see its step."
+        * choosing
     )
 
 

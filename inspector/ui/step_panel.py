@@ -111,6 +111,7 @@ def _without_constraint(trace: Trace) -> None:
         if results and not isinstance(free := results["free"], Trace):
             raise free
         if results:
+            show("faint", "With no mask, the model writes:")
             notice(free.text + (" …" if free.stop_reason == "length" else "") or "(nothing)")
 
 

@@ -11,6 +11,7 @@ import streamlit as st
 from inspector import trace_file
 from inspector.case import Case
 from inspector.case_file import load_case, sample_files
+from inspector.errors import InspectorError
 from inspector.home import DASHBOARD, SAMPLES
 from inspector.server.access import owner_of
 from inspector.server.jobs import Job
@@ -70,6 +71,21 @@ class Visit:
         if self.draft["kind"] == "schema":
             self.policy.check_count("constraint_characters", len(self.draft["schema"]) // 4)
         return form.case_of(self.draft)
+
+    def holds(self, case: Case) -> bool:
+        """Whether the editor has this case, but for what a run pins."""
+        pinned = {
+            "engine": "auto",
+            "seed": None,
+            "device": "auto",
+            "name": "",
+            "note": "",
+            "expect": None,
+        }
+        try:
+            return self.case().replace(**pinned) == self._runnable(case).replace(**pinned)
+        except InspectorError:
+            return False
 
     def edit(self, case: Case) -> None:
         self.set(**form.fields_of(self._runnable(case)))

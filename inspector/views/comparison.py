@@ -1,5 +1,6 @@
 """Several runs in one table."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 LABELS = ("name", "note", "expect")
 SHOWN = 90
+FIELDS_SHOWN = 200
 
 
 def differences(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
@@ -41,7 +43,7 @@ def _plain(value: Any) -> Any:
 
 
 def outputs(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
-    """Each field's value in each run."""
+    """Each field's value in each run. The fields that most runs share come first."""
     fields = [
         {
             format_path(path): quote(t.reading.value_of(value))
@@ -49,8 +51,8 @@ def outputs(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
         }
         for t in traces.values()
     ]
-    paths = dict.fromkeys(path for each in fields for path in each)
-    return {path: [each.get(path, "") for each in fields] for path in paths}
+    paths = Counter(path for each in fields for path in each).most_common(FIELDS_SHOWN)
+    return {path: [each.get(path, "") for each in fields] for path, _ in paths}
 
 
 def measures(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
@@ -94,5 +96,5 @@ def engine_rows(results: Mapping[str, Trace | InspectorError]) -> list[list[str]
             continue
         per_step = sum(step.mask_seconds for step in trace.steps) / len(trace.steps)
         times = [f"{1000 * trace.attempts[-1].seconds:,.0f} ms", f"{1000 * per_step:.2f} ms"]
-        rows.append([engine, "yes", *times, trace.text[:400], validity(trace)])
+        rows.append([engine, "yes", *times, trace.text[:300].replace("\n", "⏎"), validity(trace)])
     return rows

@@ -69,7 +69,7 @@ def strip(trace: Trace, marked: int | None = None) -> Markup:
 def streaming_strip(tokens: Sequence[tuple[bytes, float]]) -> Markup:
     """While a run goes on, content cannot be told from layout yet, so all of it is muted."""
     spans = (_span(legible(piece), blocked, ["layout"]) for piece, blocked in tokens)
-    return Markup(f'<div class="li-strip" dir="ltr">{"".join(spans)}</div>')
+    return Markup(f'<div class="li-strip li-whole" dir="ltr">{"".join(spans)}</div>')
 
 
 def _span(text: str, shade: float, classes: Iterable[str], attributes: str = "") -> str:

@@ -1,0 +1,68 @@
+"""A shared server. With a code it is one on loopback too, so no test opens a port to the network."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driving import SLOW, fill, output, press, run, serving
+
+ROUTES = [
+    "",
+    "learn",
+    "compare?run=receipt",
+    "_stcore/health",
+    "static/js/x.js",
+    "media/x",
+    "?code=x",
+]
+
+
+@pytest.fixture(scope="module")
+def room(browser, tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("room"), "--code", "ABCD-2345") as server:
+        yield server
+
+
+def test_without_the_code_no_route_answers_not_even_the_first(page, room):
+    assert [page.request.get(room.at(route)).status for route in ROUTES] == [403] * len(ROUTES)
+    page.goto(room.at("learn"))
+    opening = "url => new Promise(done => { const s = new WebSocket(url); s.onopen = () => done(true); s.onerror = () => done(false) })"
+    socket = room.at("_stcore/stream").replace("http", "ws")
+    assert not page.evaluate(opening, socket)
+    page.get_by_label("Access code").fill("abcd 2345")
+    press(page, "Join")
+    expect(page.get_by_role("link", name="Inspect").first).to_be_visible()
+    assert page.evaluate(opening, socket) and page.url == room.at("learn")
+
+
+def test_visitors_see_their_own_runs_and_come_back_to_them(browser, page, room):
+    page.goto(room.url)
+    fill(page, "Prompt", "The parcel weighs 9 kg. Reply in JSON with the key weight_kg.")
+    run(page)
+    link, written = page.url, output(page)
+    other = browser.new_context().new_page()
+    other.goto(room.url)
+    expect(other.get_by_text("Wanted 2.75")).to_be_visible()
+    press(other, "Runs")
+    expect(other.get_by_text("No runs yet")).to_be_visible()
+    other.goto(link)
+    expect(other.locator(".li-output")).to_contain_text("9")
+    assert output(other) == written
+
+    press(page, "Import")
+    pasted = (
+        "prompt: Count.\nregex: '[a-z ]{900}'\nengine: llguidance\nmax_tokens: 150\nmodel: /etc"
+    )
+    page.get_by_role("textbox", name="Paste a request").fill(pasted)
+    press(page, "Load into the editor")
+    expect(page.get_by_text("Loaded into the editor")).to_be_visible()
+    press(page, "Run", exact=True)
+    page.wait_for_url(lambda url: url.partition("&")[0] != link.partition("&")[0])
+    page.goto("about:blank")
+    page.goto(room.at(""))
+    expect(page.locator(".li-verdict")).to_contain_text("150 steps", timeout=SLOW)
+    expect(page.locator(".li-verdict")).to_contain_text("SmolLM2-135M")
+
+
+def test_a_private_dashboard_answers_to_loopback_names_only(page, server):
+    assert page.request.get(server.url).ok
+    assert page.request.get(server.url, headers={"Host": "example.invalid"}).status == 403
