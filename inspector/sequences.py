@@ -1,13 +1,9 @@
 """What the standard library lacks for sequences."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 
-def shared_length(*sequences: Iterable[object]) -> int:
-    """How many items they all begin with."""
-    count = 0
-    for items in zip(*sequences, strict=False):
-        if len(set(items)) > 1:
-            break
-        count += 1
-    return count
+def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many items both begin with."""
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))

@@ -1,15 +1,32 @@
-"""Whether a Llama checkpoint holds what its config says. The fast pass checks no bounds."""
+"""Reading a bfloat16 Llama checkpoint for the fast pass."""
 
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 from safetensors import safe_open
 
 
-def is_whole_llama(config: Any, folder: Path) -> bool:
-    files = [safe_open(path, "pt") for path in folder.glob("model*.safetensors")]
-    stored = {name: file.get_slice(name).get_shape() for file in files for name in file.keys()}  # noqa: SIM118
-    return all(stored.get(f"{name}.weight") == shape for name, shape in _shapes(config).items())
+class Checkpoint:
+    def __init__(self, folder: Path) -> None:
+        self._paths: dict[str, Path] = {}
+        self._kinds: dict[str, tuple[str, list[int]]] = {}
+        for path in folder.glob("model*.safetensors"):
+            with safe_open(path, "pt") as file:
+                for name in file.keys():  # noqa: SIM118
+                    tensor = file.get_slice(name)
+                    self._paths[name], self._kinds[name] = path, (tensor.get_dtype(), tensor.get_shape())
+
+    def fits(self, config: Any) -> bool:
+        """Whether it holds what the config says. The kernels check no bounds."""
+        shapes = _shapes(config).items()
+        return all(self._kinds.get(f"{name}.weight") == ("BF16", shape) for name, shape in shapes)
+
+    def bits(self, name: str) -> np.ndarray:
+        # One mapping per tensor, so that the file's pages do not pile up in memory.
+        with safe_open(self._paths[f"{name}.weight"], "pt") as file:
+            return file.get_tensor(f"{name}.weight").view(torch.uint16).numpy()
 
 
 def _shapes(config: Any) -> dict[str, list[int]]:

@@ -6,15 +6,14 @@ It gives the logits that transformers gives. It knows nothing of masks, sampling
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 import torch
-from safetensors import safe_open
 
 from inspector.decoding import kernels
+from inspector.decoding.checkpoint import Checkpoint
 from inspector.decoding.network import Query
 from inspector.decoding.prefix_tree import PrefixTree
 
@@ -36,22 +35,6 @@ def suits(config: Any) -> bool:
     )
 
 
-def can_read(folder: Path) -> bool:
-    return _stored_types(folder) == {"BF16"} and "model.embed_tokens.weight" in _tensor_files(
-        folder
-    )
-
-
-def _tensor_files(folder: Path) -> dict[str, Path]:
-    paths = folder.glob("model*.safetensors")
-    return {name: path for path in paths for name in safe_open(path, "pt").keys()}  # noqa: SIM118
-
-
-def _stored_types(folder: Path) -> set[str]:
-    files = [safe_open(path, "pt") for path in folder.glob("model*.safetensors")]
-    return {file.get_slice(name).get_dtype() for file in files for name in file.keys()}  # noqa: SIM118
-
-
 def _inverse_frequencies(config: Any) -> np.ndarray:
     if config.rope_parameters["rope_type"] == "llama3":
         from transformers.modeling_rope_utils import ROPE_INIT_FUNCTIONS
@@ -64,13 +47,8 @@ def _inverse_frequencies(config: Any) -> np.ndarray:
 class FastLlama:
     prompt_chunk = 384
 
-    def __init__(self, config: Any, folder: Path) -> None:
-        files = _tensor_files(folder)
-
-        def bits(name: str) -> np.ndarray:
-            # One mapping per tensor, so that the file's pages do not pile up in memory.
-            with safe_open(files[f"{name}.weight"], "pt") as file:
-                return file.get_tensor(f"{name}.weight").view(torch.uint16).numpy()
+    def __init__(self, config: Any, checkpoint: Checkpoint) -> None:
+        bits = checkpoint.bits
 
         def packed(*names: str) -> np.ndarray:
             return kernels.pack(np.concatenate([bits(name) for name in names]))
@@ -93,7 +71,7 @@ class FastLlama:
         layers = [f"model.layers.{index}" for index in range(config.num_hidden_layers)]
         norms = [f"{at}.{part}_layernorm" for at in layers for part in ("input", "post_attention")]
         self.embedding = packed("model.embed_tokens").copy()
-        self.head = packed("lm_head").copy() if "lm_head.weight" in files else self.embedding
+        self.head = self.embedding if config.tie_word_embeddings else packed("lm_head").copy()
         self.weights = (
             kernels.widen(np.stack([bits(name) for name in [*norms, "model.norm"]])),
             stacked("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),

@@ -17,7 +17,7 @@ import transformers
 
 from inspector import hub
 from inspector.case import DEFAULT_MODEL, Case
-from inspector.decoding.checkpoint import is_whole_llama
+from inspector.decoding.checkpoint import Checkpoint
 from inspector.decoding.guesser import Memory
 from inspector.decoding.network import Network
 from inspector.decoding.tokenizer import Tokenizer
@@ -85,11 +85,10 @@ class Model:
         return llama.suits(self.config)
 
     def _load(self) -> Network:
-        if self._fast:
-            from inspector.decoding import llama
+        if self._fast and (checkpoint := Checkpoint(self.folder)).fits(self.config):
+            from inspector.decoding.llama import FastLlama
 
-            if llama.can_read(self.folder) and is_whole_llama(self.config, self.folder):
-                return llama.FastLlama(self.config, self.folder)
+            return FastLlama(self.config, checkpoint)
         from inspector.decoding.transformers_network import TransformersNetwork
 
         fills_gaps = type(self.config) in transformers.MODEL_FOR_MASKED_LM_MAPPING

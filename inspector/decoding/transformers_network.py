@@ -13,6 +13,7 @@ from transformers import DynamicCache
 
 from inspector.decoding.network import Pictures, Query
 from inspector.errors import InspectorError
+from inspector.sequences import shared_length
 
 KEPT_CACHES = 4  # besides one for each row of the last pass
 
@@ -72,7 +73,7 @@ class TransformersNetwork:
         """How many of the query's tokens are computed already, their cache, and their shift."""
 
         def usable(old: Computed) -> int:
-            shared = _shared_length(old.tokens, query.tokens[: -query.count])
+            shared = shared_length(old.tokens, query.tokens[: -query.count])
             if old.pictures is not query.pictures:
                 return 0
             if query.pictures and shared < query.pictures.prompt_length - 1:
@@ -100,11 +101,6 @@ class TransformersNetwork:
         return value.to(
             self.module.device, self.module.dtype if value.is_floating_point() else None
         )
-
-
-def _shared_length(one: Sequence[int], other: Sequence[int]) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _picture_inputs(pictures: Pictures, start: int, end: int) -> dict[str, Any]:

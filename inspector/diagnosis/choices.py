@@ -9,6 +9,7 @@ from inspector.constraints.schema import keyword_values
 from inspector.diagnosis.finding import Finding, percent, quote
 from inspector.diagnosis.intent import overridden_steps
 from inspector.diagnosis.meaning import Source, is_nothing, same_meaning, words
+from inspector.diagnosis.override import shown
 from inspector.diagnosis.scanner import Lexeme
 from inspector.files import to_json
 from inspector.paths import format_path
@@ -117,7 +118,8 @@ def _trap(choice: Choice) -> Iterator[Finding]:
         times = f"{ratio:,.0f}" if ratio < 1e6 else "over a million"
         message = (
             f"Token by token it picked {quote(choice.chosen)}, but as a whole answer {quote(best)} "
-            f"is {times} times likelier ({percent(whole(best))} against {percent(whole(choice.chosen))})."
+            f"is {times} times likelier ({percent(whole(best))} against "
+            f"{percent(whole(choice.chosen))})."
         )
         severity = "harmful" if ratio >= FAR_LIKELIER else "suspect"
         yield Finding("choice-trap", severity, choice.step, choice.path, message, wanted=best)  # type: ignore[arg-type]
@@ -151,7 +153,7 @@ def guesses(trace: Trace) -> Iterator[Finding]:
             FLAT_BOOLEAN if isinstance(value, bool) else FLAT
         ):
             message = (
-                f"{quote(value)} is not in the prompt, and the model was unsure: its best allowed "
+                f"{shown(lexeme)} is not in the prompt, and the model was unsure: its best allowed "
                 f"token had {percent(best[flattest])}. The constraint demands a value."
             )
             yield Finding(

@@ -81,7 +81,7 @@ def _to_engine(trace: Trace, finding: Finding) -> Iterator[Fix]:
     if kind == "truncated":
         limit = min(MAX_TOKENS, max(256, 2 * case.max_tokens))
         yield fix(f"Allow {limit} tokens", max_tokens=limit)
-    if kind in ("engine-gap", "invalid-output", "token-split", "choice-trap"):
+    if kind in ("engine-gap", "invalid-output", "token-split") and not finding.is_fallback:
         for engine in ("llguidance", "xgrammar"):
             yield fix(f"Use {engine}", engine=engine)
     if kind == "choice-trap" and not case.temperature:

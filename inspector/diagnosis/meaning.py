@@ -18,8 +18,9 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"  # each character counts as a w
 _WORD = regex.compile(
     rf"{_NUMERAL}|{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+|[\p{{So}}+#@]", regex.V1
 )
-_QUANTITY = regex.compile(
-    rf"[\s'\"~]*(?:[A-Z]{{3}} )?([-−]?)\p{{Sc}}? ?(\d{{1,3}}(?:[ '_]\d{{3}})+|{_NUMERAL}|\.\d+)\s*(\D*)"
+_GROUPED = r"\d{1,3}(?:[ '_]\d{3})+"
+_QUANTITY = regex.compile(  # a sign, a numeral and a unit, with any currency before them
+    rf"[\s'\"~]*(?:[A-Z]{{3}} )?([-−]?)\p{{Sc}}? ?({_GROUPED}|{_NUMERAL}|\.\d+)\s*(\D*)"
 )
 _PHONE_DIGITS = 7
 

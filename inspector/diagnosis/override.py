@@ -13,6 +13,7 @@ from inspector.trace import Probe
 
 SURE = 0.3  # a leader with less is one of several words that the model had in mind
 READ_FROM_PICTURE = 0.8  # a picture cannot be searched, so the model's certainty stands in
+PLAUSIBLE = 0.05  # an option this likely with no mask is an answer in its own right
 SHORT_WORDS = 4  # a longer text that an enum blocks is an echo of the prompt, not a missing option
 
 
@@ -43,7 +44,7 @@ class Override:
         """The same characters in other tokens, or other whitespace."""
         ahead = self.reading.text[self.offset :]
         if self.leader.text.strip() and ahead.startswith(self.leader.text):
-            message = f"The engine blocks the usual token {self.blocked}, and spelled it in parts."
+            message = f"The engine blocks {self.blocked}, and wrote the same text in other tokens."
             return self.finding("token-split", "cosmetic", (), message, source="engine")
         return self.finding("layout", "cosmetic", (), f"Wanted other whitespace: {self.blocked}.")
 
@@ -62,7 +63,7 @@ class Override:
         if keyword in ("enum", "const", "choices") and not is_number(wanted):
             # An enum is meant to turn the prompt's words into its own.
             echo = len(words(wanted)) > SHORT_WORDS or Source(str(wanted)).gives(got)
-            sure = self.leading_score >= SURE
+            sure = self.leading_score >= SURE and self._chosen_score() < PLAUSIBLE
             return sure and source.gives(wanted) and not echo and not source.gives(got)
         if self.trace.case.images and keyword and self.leading_score >= READ_FROM_PICTURE:
             return True
@@ -70,6 +71,12 @@ class Override:
             at = len(words(wanted[:shared]))  # enough that the words at the break were copied
             return source.gives(" ".join(words(wanted)[max(0, at - 2) :][:SHORT_WORDS]))
         return source.gives_amount(wanted)
+
+    def _chosen_score(self) -> float:
+        """The whole probability of the option that was written here, if options were scored."""
+        path = format_path(self.reading.places[self.probe.step].path)
+        choices = self.trace.evidence.choices if self.trace.evidence else ()
+        return sum(o.score for c in choices if c.path == path for o in c.options if o.text == c.chosen)
 
 
 def shown(lexeme: Lexeme, around: int = 0) -> str:

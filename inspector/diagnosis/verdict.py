@@ -50,7 +50,7 @@ def _headline(trace: Trace) -> tuple[Level, str]:
     if harmful:
         return "harmful", ABOUT_THE_RUN[harmful[0].kind]
     if trace.stop_reason == "stopped":
-        return "unknown", "Stopped before the end, and not probed"
+        return "unknown", "Stopped before the end" + ", and not probed" * (trace.evidence is None)
     if not any(step.masked for step in trace.steps):
         return "unknown", "No mask was applied: this is the model's own answer"
     if trace.evidence is None:

@@ -9,6 +9,7 @@ import torch
 import transformers
 
 from inspector.decoding import llama
+from inspector.decoding.checkpoint import Checkpoint
 from inspector.decoding.network import Pictures, Query
 from inspector.decoding.transformers_network import TransformersNetwork
 from tests import tiny
@@ -46,8 +47,8 @@ def test_fast_llama(cache_bytes, monkeypatch):
     folder = Path(tiny.folder("fast-llama"))
     config = transformers.AutoConfig.from_pretrained(folder)
     assert llama.suits(config)
-    assert llama.can_read(folder)
-    assert_plain_logits(llama.FastLlama(config, folder), tiny.load("fast-llama")[0], rounds=40)
+    assert (checkpoint := Checkpoint(folder)).fits(config)
+    assert_plain_logits(llama.FastLlama(config, checkpoint), tiny.load("fast-llama")[0], rounds=40)
 
 
 def test_prompts_whose_pictures_shift_positions_share_a_pass():

@@ -139,6 +139,12 @@ def test_a_trial_is_honest(tokens, outcome):
     assert Trial(DECIMAL.fixes()[0], DECIMAL, after).outcome == outcome
 
 
+def test_a_fix_that_empties_another_field_is_no_fix():
+    before = scripted("2.75 in Rome", '{"a": 2', ("7", ".", "75,"), '5, "b": "Rome"}', schema=TWO)
+    trial = Trial(before.fixes()[0], before, scripted("?", '{"a": 2.75, "b": ""}', schema={}))
+    assert trial.outcome == "traded" and 'no longer has "Rome"' in trial.summary
+
+
 def test_intervals_are_wilson_s():
     assert Share(8, 10).interval == pytest.approx((0.490, 0.943), abs=1e-3)
 

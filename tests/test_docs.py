@@ -1,0 +1,70 @@
+"""The manual's examples are run, so that it cannot drift from the product."""
+
+import doctest
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import inspector
+from benchmarks.diagnosis import labelled
+from inspector.case_file import read_case, sample_files
+from inspector.cli import main
+from inspector.home import SAMPLES
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page].read_text("utf-8"), re.M | re.S)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_the_samples(tmp_path, monkeypatch):
+    shutil.copytree(SAMPLES, tmp_path / "sample_schemas")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in "".join(blocks(page, "python"))])
+def test_python_examples(page):
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "python")), {}, page, page, 0)
+    assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
+def test_command_examples(page, capsys):
+    for session in re.split(r"^\$ logit-inspector ", "".join(blocks(page, "console")), flags=re.M)[1:]:
+        command, _, expected = session.replace("\\\n", "").partition("\n")
+        with pytest.raises(SystemExit):
+            main(shlex.split(command))
+        printed = capsys.readouterr().out
+        assert doctest.OutputChecker().check_output(expected, printed, FLAGS), printed
+
+
+def test_the_example_case_file():
+    assert read_case(blocks("files.md", "yaml")[0]).case.engine == "xgrammar"
+
+
+KINDS = re.findall(
+    r"^\| `([\w-]+)` \| ([\w-]+) \| .*`(.+)` \| \*(.+)\*: `(.+?)`", PAGES["findings.md"].read_text("utf-8"), re.M
+)
+
+
+@pytest.mark.parametrize(("kind", "name", "message", "title", "gave"), KINDS, ids=[row[0] for row in KINDS])
+def test_each_kind_s_example_and_fix(kind, name, message, title, gave):
+    others = (case for case in labelled("starter") + labelled("first") if case.name == name)
+    trace = inspector.run(inspector.load_case(sample_files()[name]) if name in sample_files() else next(others))
+    finding = next(each for each in trace.findings if each.kind == kind)
+    assert message in finding.message
+    fix = next(each for each in trace.fixes(finding) if each.title == title)
+    assert gave in inspector.run(fix.apply(trace.case), probes=False).text
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[page].read_text("utf-8"))
+    assert [link for link in links if not (PAGES[page].parent / link).exists()] == []
