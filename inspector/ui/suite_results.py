@@ -23,7 +23,7 @@ from inspector.ui.visit import Visit, current
 from inspector.views import suite_tables
 from inspector.views.suite_junit import junit
 from inspector.views.suite_report import report, suite_piece
-from inspector.views.suite_words import counted
+from inspector.views.suite_words import counted, no_findings
 
 GROUPS, WORST_ROWS = 4, 5
 LIVE_SECONDS = 2
@@ -108,7 +108,7 @@ def _findings(visit: Visit, result: SuiteResult, outcome: Outcome, version: Any)
     show_suite(
         "heading",
         "Findings",
-        "By field and kind" if serious else "The constraint changed no answer",
+        "By field and kind" if serious else no_findings(outcome),
     )
     fixable = serious[:GROUPS] if outcome is result.base and outcome.complete else []
     fixes = _held(

@@ -9,7 +9,7 @@ from inspector.suite.row import Row
 from inspector.views import suite_words
 from inspector.views.pieces import templates
 
-HEATMAP_ROWS, HEATMAP_FIELDS = 100, 16
+HEATMAP_ROWS, HEATMAP_FIELDS = 60, 16
 FULL_SHADE = 5.0  # nats: over 99% blocked. Fixed, so that a calm suite looks calm
 
 

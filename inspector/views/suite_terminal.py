@@ -96,7 +96,7 @@ def _variants(result: SuiteResult) -> Iterator[RenderableType]:
 
 def fixes_view(fixes: Sequence[Fix], tried: SuiteResult | None) -> RenderableType:
     if not fixes:
-        return _heading("There is nothing to fix.")
+        return _heading("No harmful finding calls for a fix.")
     if tried is None:
         listed = (text(f"· {_title(fix)}") for fix in fixes)
         return Group(_heading("Proposed fixes; --try-fixes runs each over all the rows"), *listed)

@@ -57,6 +57,12 @@ def facts(outcome: Outcome) -> str:
     return " · ".join(filter(None, (counted(outcome.total), outcome.engine, model, sampled)))
 
 
+def no_findings(outcome: Outcome) -> str:
+    if not outcome.ran:
+        return "No row ran"
+    return "The constraint changed no answer" if outcome.case.mask else "None; no mask was applied"
+
+
 def given(row: Row, outcome: Outcome, limit: int = 160) -> str:
     """The cells that went into a row's prompt."""
     used = set(map(column_key, placeholders(outcome.case)))

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -156,3 +158,13 @@ def test_a_stopped_sampled_suite_keeps_whole_rows_and_goes_on():
     assert listener.told[0] == f"{len(kept)} of 4 rows ({len(kept)} already stored)"
     assert all(row in finished.base.rows for row in kept)
     assert len({finished.trace(number).case.seed for number in (1, 2, 3, 4)}) == 4
+
+
+def test_the_walk_through_shows_what_the_command_prints(sample, capsys):
+    guide = (Path(__file__).parents[2] / "docs" / "suites.md").read_text("utf-8")
+    failing, passing = re.findall(r"```console\n\$ .*?\n(.*?)```", guide, re.DOTALL)[:2]
+    fixed = ["--schema", SAMPLE.with_name("parcel-fixed.json")]
+    for shown, flags, code in ((failing.partition("...")[0], [], 1), (passing, fixed, 0)):
+        ended, printed = command(capsys, SAMPLE, *flags)
+        assert ended == code
+        assert set(shown.splitlines()) - {"..."} <= set(map(str.rstrip, printed.out.splitlines()))
