@@ -74,3 +74,11 @@ def test_a_slip_is_named(change, cause):
 def test_a_file_that_would_be_misread_is_refused(text, cause):
     with pytest.raises(InspectorError, match=cause):
         parse_suite(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_suite_saved_on_windows_reads_the_same(encoding, tmp_path):
+    text = (FIXTURES / "suite-v1.yaml").read_text("utf-8")
+    (tmp_path / "suite.yaml").write_text(text, encoding, newline="\r\n")
+    saved, clean = map(load_suite, (tmp_path / "suite.yaml", FIXTURES / "suite-v1.yaml"))
+    assert saved.to_dict() == clean.to_dict()
