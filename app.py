@@ -25,7 +25,7 @@ def main() -> None:
             dialogs.import_result()
         if page.title != "Learn":
             with st.sidebar:
-                editor.editor()
+                editor.editor(runs=page.title != "Suite")  # there it holds a template
         page.run()
         services.warm_up((visit.current().draft["model"],))
 

@@ -20,11 +20,13 @@ BARE = """
 import plotly.graph_objects as go, streamlit as st
 st.session_state.n = st.session_state.get("n", 0) + 1
 st.button("Next")
-st.plotly_chart(go.Figure(go.Bar(x=list(range(10)), y=[st.session_state.n + i for i in range(10)])), key="c")
+bars = go.Bar(x=list(range(10)), y=[st.session_state.n + i for i in range(10)])
+st.plotly_chart(go.Figure(bars), key="chart")
 """
 # In the page, so that Playwright's own waits are not timed.
 UNTIL_CHANGED = """async ([target, watched]) => {
-  const read = () => { const e = document.querySelector(watched); return e && JSON.stringify(e.data ?? e.textContent + location.search.split("&")[0]) };
+  const read = (found = document.querySelector(watched)) =>
+    found && JSON.stringify(found.data ?? found.id);
   const before = read(), started = performance.now();
   document.querySelector(target).click();
   while (!read() || read() === before) await new Promise((go) => setTimeout(go, 5));
@@ -76,7 +78,7 @@ def run_against_api(page, name, cases):
         fill(page, "Prompt", case["prompt"])
         fill(page, "JSON Schema or Pydantic", json.dumps(case["schema"]))
         time.sleep(1)
-        on_page = page.evaluate(UNTIL_CHANGED, [".st-key-run button", ".li-output"])
+        on_page = page.evaluate(UNTIL_CHANGED, [".st-key-run button", ".li-verdict"])
         settle(page)
         time.sleep(1)
         pairs.append(

@@ -36,7 +36,7 @@ class Visitor:
         cookies = "; ".join(f"{name}={value}" for name, value in session.cookies.items())
         address = server.at("_stcore/stream").replace("http", "ws")
         self.socket = connect(
-            address, additional_headers={"Cookie": cookies}, max_size=None, proxy=None
+            address, additional_headers={"Cookie": cookies}, max_size=None, proxy=None, legacy=True
         )
         self.widgets, self.query, self.polling, self.has_verdict = {}, "", None, False
         self.rerun()

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import traceback
 
 import click
 
@@ -10,7 +11,7 @@ from inspector.commands.run import run
 from inspector.commands.serve import dashboard_options, open_trace, prepare, serve
 from inspector.errors import InspectorError
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 3, 130  # 1 is a suite that fails its gate
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -46,3 +47,6 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(BAD_INPUT)
     except click.Abort:
         sys.exit(INTERRUPTED)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(OUR_FAULT)

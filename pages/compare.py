@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from inspector.case import MODELS, VISION_MODEL
 from inspector.diagnosis import variants
 from inspector.diagnosis.verdict import MARKS
 from inspector.errors import InspectorError
@@ -35,8 +34,7 @@ with refusals():
             visit.policy.check_count("samples", count)
             cases = variants.samples(case, count)
         elif models:
-            usual = [name for name in MODELS if (name == VISION_MODEL) == bool(case.images)]
-            cases = variants.across_models(case, [case.model, *(visit.policy.models or usual)])
+            cases = variants.across_models(case, visit.policy.models_for(case))
         else:
             cases = variants.across_engines(case) if engines else variants.across_approaches(case)
         visit.start("run_many", cases, not sampling, key="compare")

@@ -9,8 +9,6 @@ from inspector.ui.visit import current
 
 visit = current()
 show_suite("style")
-# The editor's own Run would send the placeholders to the model as they stand.
-st.html("<style>[data-testid=stSidebar] .st-key-run { display: none; }</style>")
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.subheader("Suite", anchor=False)

@@ -8,7 +8,11 @@ from inspector.home import DASHBOARD
 from tests.browser.driving import chromium_path, serving
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home, serving(home) as server, sync_playwright() as driver:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        serving(home) as server,
+        sync_playwright() as driver,
+    ):
         browser = driver.chromium.launch(executable_path=chromium_path())
         page = browser.new_page(viewport={"width": 1280, "height": 660})
         page.goto(server.url)

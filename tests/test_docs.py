@@ -29,15 +29,21 @@ def in_a_folder_with_the_samples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in "".join(blocks(page, "python"))])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if ">>>" in "".join(blocks(page, "python"))]
+)
 def test_python_examples(page):
-    examples = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "python")), {}, page, page, 0)
+    examples = doctest.DocTestParser().get_doctest(
+        "\n".join(blocks(page, "python")), {}, page, page, 0
+    )
     assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
 def test_command_examples(page, capsys):
-    for session in re.split(r"^\$ logit-inspector ", "".join(blocks(page, "console")), flags=re.M)[1:]:
+    for session in re.split(r"^\$ logit-inspector ", "".join(blocks(page, "console")), flags=re.M)[
+        1:
+    ]:
         command, _, expected = session.replace("\\\n", "").partition("\n")
         with pytest.raises(SystemExit):
             main(shlex.split(command))
@@ -50,14 +56,20 @@ def test_the_example_case_file():
 
 
 KINDS = re.findall(
-    r"^\| `([\w-]+)` \| ([\w-]+) \| .*`(.+)` \| \*(.+)\*: `(.+?)`", PAGES["findings.md"].read_text("utf-8"), re.M
+    r"^\| `([\w-]+)` \| ([\w-]+) \| .*`(.+)` \| \*(.+)\*: `(.+?)`",
+    PAGES["findings.md"].read_text("utf-8"),
+    re.M,
 )
 
 
-@pytest.mark.parametrize(("kind", "name", "message", "title", "gave"), KINDS, ids=[row[0] for row in KINDS])
+@pytest.mark.parametrize(
+    ("kind", "name", "message", "title", "gave"), KINDS, ids=[row[0] for row in KINDS]
+)
 def test_each_kind_s_example_and_fix(kind, name, message, title, gave):
     others = (case for case in labelled("starter") + labelled("first") if case.name == name)
-    trace = inspector.run(inspector.load_case(sample_files()[name]) if name in sample_files() else next(others))
+    trace = inspector.run(
+        inspector.load_case(sample_files()[name]) if name in sample_files() else next(others)
+    )
     finding = next(each for each in trace.findings if each.kind == kind)
     assert message in finding.message
     fix = next(each for each in trace.fixes(finding) if each.title == title)

@@ -135,6 +135,9 @@ def broken_rule(schema: Schema, path: Path, value: Any) -> tuple[str, Any] | Non
         rules = [c for part in parents if isinstance(c := _child(part, path[-1]), dict)]
     else:
         rules = [schema]
+    types = keyword_values(schema, path, "type")
+    if isinstance(value, float) and "integer" in str(types) and "number" not in str(types):
+        return "type", "integer"  # JSON Schema takes 9.0 for an integer, and no engine writes it
     validator = validator_of(schema)
     try:
         errors = [list(validator.evolve(schema=rule).iter_errors(value)) for rule in rules]

@@ -16,7 +16,10 @@ class Checkpoint:
             with safe_open(path, "pt") as file:
                 for name in file.keys():  # noqa: SIM118
                     tensor = file.get_slice(name)
-                    self._paths[name], self._kinds[name] = path, (tensor.get_dtype(), tensor.get_shape())
+                    self._paths[name], self._kinds[name] = (
+                        path,
+                        (tensor.get_dtype(), tensor.get_shape()),
+                    )
 
     def fits(self, config: Any) -> bool:
         """Whether it holds what the config says. The kernels check no bounds."""

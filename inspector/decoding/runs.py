@@ -34,6 +34,7 @@ class Setup:
     masks: Masks | None
     attempts: tuple[Attempt, ...]
     started: float
+    prompt_seconds: float  # for reading a long prompt ahead
 
     def enforcer(self, lifted_at: int | None = None) -> Enforcer:
         return Enforcer(self.writer.tokenizer, self.masks, self.case.constrain_after, lifted_at)
@@ -108,21 +109,20 @@ def set_up(case: Case, watcher: Watcher, prompt: Prompt | None = None) -> Task[S
     model = model_for(case, watcher)
     prompt = prompt or render(model, case)
 
-    def load() -> Task[Writer]:
+    def load() -> Task[tuple[Writer, float]]:
         network = model.network(watcher)
         writer = Writer(network, model.tokenizer, prompt, model.context_length, model.memory)
-        yield from read_prompt(writer)
-        return writer
+        return writer, (yield from read_prompt(writer))
 
     # The engine compiles in its own process while the weights load and the prompt is read.
     started = time.perf_counter()
     both: list[Task[Any]] = [choose(case, model.tokenizer.vocabulary, watcher), load()]
-    (masks, attempts), writer = yield from gather(both)
+    (masks, attempts), (writer, prompt_seconds) = yield from gather(both)
     seed = secrets.randbelow(2**31) if case.temperature and case.seed is None else case.seed
     pinned = dataclasses.replace(
         case, seed=seed, engine=masks.rules.engine if masks else case.engine
     )
-    return Setup(pinned, model, writer, masks, attempts, started)
+    return Setup(pinned, model, writer, masks, attempts, started, prompt_seconds)
 
 
 def _write(
@@ -166,7 +166,10 @@ def _write(
     writer.memory.add([step.token for step in outputs[0]])
     traces = []
     for output in outputs:
-        trace = assemble(case, writer.tokenizer, writer.prompt, output, cut, provenance)
+        first, *rest = output
+        first = dataclasses.replace(first, model_seconds=first.model_seconds + setup.prompt_seconds)
+        timed = output if steps else [first, *rest]  # a branch keeps its parent's first step
+        trace = assemble(case, writer.tokenizer, writer.prompt, timed, cut, provenance)
         trace = dataclasses.replace(trace, origin=origin, attempts=setup.attempts)
         trace = yield from validated(trace)
         traces.append(

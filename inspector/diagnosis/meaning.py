@@ -15,8 +15,10 @@ _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _NOTHINGS = {"", "null", "none", "n a", "na", "unknown", "not stated", "not specified"}
 # Punctuation is dropped, but not where it is part of a number, or a name such as C#.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"  # each character counts as a word
+_MINUS = r"(?<=^\p{L}{1,2})-$"  # of a grade or a blood group
 _WORD = regex.compile(
-    rf"{_NUMERAL}|{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+|[\p{{So}}+#@]", regex.V1
+    rf"{_NUMERAL}|{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+|[\p{{So}}+#@]|{_MINUS}",
+    regex.V1,
 )
 _GROUPED = r"\d{1,3}(?:[ '_]\d{3})+"
 _QUANTITY = regex.compile(  # a sign, a numeral and a unit, with any currency before them

@@ -76,7 +76,9 @@ class Override:
         """The whole probability of the option that was written here, if options were scored."""
         path = format_path(self.reading.places[self.probe.step].path)
         choices = self.trace.evidence.choices if self.trace.evidence else ()
-        return sum(o.score for c in choices if c.path == path for o in c.options if o.text == c.chosen)
+        return sum(
+            o.score for c in choices if c.path == path for o in c.options if o.text == c.chosen
+        )
 
 
 def shown(lexeme: Lexeme, around: int = 0) -> str:

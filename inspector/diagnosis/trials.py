@@ -41,7 +41,9 @@ class Trial:
             return "failed"
         finding = self.fix.finding
         place, rank = (finding.kind, finding.path), SEVERITIES.index(finding.severity)
-        counted = (f for f in self.after.findings if f.severity in ("harmful", "suspect", finding.severity))
+        counted = (
+            f for f in self.after.findings if f.severity in ("harmful", "suspect", finding.severity)
+        )
         if place in {(each.kind, each.path) for each in counted}:
             return "remains"
         if self._only_hidden(self.after):
@@ -56,7 +58,9 @@ class Trial:
             return []
         before, written = self.before.reading, Source(self.after.answer)
         mended = parse_path(self.fix.finding.path)
-        values = (before.value_of(v) for path, v in before.values.items() if path != mended and v.complete)
+        values = (
+            before.value_of(v) for path, v in before.values.items() if path != mended and v.complete
+        )
         return [v for v in dict.fromkeys(values) if before.source.gives(v) and not written.gives(v)]
 
     @property
@@ -87,7 +91,9 @@ class Trial:
         if new := [f"{each.severity} {each.kind} at {each.path}" for each in self.new_findings]:
             sentences.append(f"New: {'; '.join(new)}.")
         if self.lost_values:
-            sentences.append(f"The output no longer has {', '.join(map(quote, self.lost_values[:5]))}.")
+            sentences.append(
+                f"The output no longer has {', '.join(map(quote, self.lost_values[:5]))}."
+            )
         if self.original_holds is not None:
             holds = "still meets" if self.original_holds else "does not meet"
             sentences.append(f"The output {holds} the original constraint.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from inspector import files
-from inspector.case import DEFAULT_MODEL, Case
+from inspector.case import DEFAULT_MODEL, MODELS, VISION_MODEL, Case
 from inspector.errors import InspectorError
 from inspector.trace import Trace
 
@@ -63,6 +63,18 @@ class Policy:
         self.check_count("beams", case.beams)
         with files.naming("The schema"):
             files.check_size(case.schema, max_values=10**6, max_depth=self.schema_depth)
+
+    def allows(self, case: Case) -> bool:
+        try:
+            self.check(case)
+        except InspectorError:
+            return False
+        return True
+
+    def models_for(self, case: Case) -> list[str]:
+        """The models to compare a case's own with."""
+        usual = [name for name in MODELS if (name == VISION_MODEL) == bool(case.images)]
+        return list(dict.fromkeys([case.model, *(self.models or usual)]))
 
     def check_count(self, limit: str, count: int) -> None:
         if count > (most := getattr(self, limit)):

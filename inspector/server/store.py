@@ -1,15 +1,14 @@
 """Runs and drafts on disk. A run belongs to its owner, and anyone who has its id can open it."""
 
 import json
-import sqlite3
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspector import trace_file
+from inspector.database import transaction
 from inspector.errors import InspectorError
 from inspector.trace import Trace
 
@@ -42,7 +41,7 @@ class Store:
         title = " ".join((trace.case.name or trace.case.prompt).split())[:60]
         row = (trace.id, owner, trace.created, trace.verdict.level, title, trace_file.dumps(trace))
         try:
-            with self._database() as database:
+            with transaction(self.path, TABLES) as database:
                 database.execute("insert or ignore into runs values (?, ?, ?, ?, ?, ?)", row)
         except InspectorError as error:
             self.unsaved[trace.id] = str(error)
@@ -61,7 +60,7 @@ class Store:
         return [Listed(*row) for row in self._select(query, owner)]
 
     def delete(self, owner: str, run_id: str) -> None:
-        with self._database() as database:
+        with transaction(self.path, TABLES) as database:
             if database.execute(
                 "delete from runs where id = ? and owner = ?", (run_id, owner)
             ).rowcount:
@@ -73,13 +72,16 @@ class Store:
         return json.loads(rows[0][0]) if rows else None
 
     def save_draft(self, owner: str, draft: dict[str, Any]) -> None:
-        with suppress(InspectorError), self._database() as database:  # the page still holds it
+        with (
+            suppress(InspectorError),
+            transaction(self.path, TABLES) as database,
+        ):  # the page still holds it
             database.execute("replace into drafts values (?, ?)", (owner, json.dumps(draft)))
 
     def _select(self, query: str, key: str) -> list[Any]:
         if not self.path.is_file():  # nothing was ever stored, perhaps because nothing can be
             return []
-        with self._database() as database:
+        with transaction(self.path, TABLES) as database:
             return database.execute(f"select {query}", (key,)).fetchall()
 
     def _hold(self, trace: Trace) -> Trace:
@@ -91,14 +93,3 @@ class Store:
                 if held > OPEN_STEPS and run_id not in self.unsaved:
                     held -= len(self._open.pop(run_id).steps)
         return trace
-
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
-        try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=20)) as database, database:
-                database.executescript(TABLES)
-                yield database
-        except (OSError, sqlite3.Error) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise InspectorError(f"The stored runs in {self.path.name} failed: {cause}.") from error

@@ -1,14 +1,13 @@
 """Suite rows on disk. Each is committed as it ends, so a kill loses only the rows in flight."""
 
 import json
-import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
 from typing import Any
 
 from inspector import trace_file
+from inspector.database import transaction
 from inspector.errors import InspectorError
 from inspector.home import data_folder
 from inspector.trace import Trace
@@ -33,20 +32,20 @@ class RowStore:
 
     def put(self, key: str, summary: Any = None, body: bytes | None = None) -> None:
         text, packed = json.dumps(summary), None if body is None else zlib.compress(body)
-        with self._database() as database:
+        with transaction(self.path, TABLES) as database:
             size = len(text) + len(packed or b"")
             database.execute("replace into entries values (?, ?, ?)", (key, time.time(), size))
             database.execute("replace into contents values (?, ?, ?)", (key, text, packed))
 
     def summaries(self, keys: Iterable[str]) -> Iterator[Any]:
         """None for a key that is not there."""
-        with self._database() as database:
+        with transaction(self.path, TABLES) as database:
             for key in keys:
                 found = database.execute("select summary from contents where key = ?", (key,))
                 yield json.loads(row[0]) if (row := found.fetchone()) else None
 
     def body(self, key: str) -> bytes | None:
-        with self._database() as database:
+        with transaction(self.path, TABLES) as database:
             row = database.execute("select body from contents where key = ?", (key,)).fetchone()
         return zlib.decompress(row[0]) if row and row[0] else None
 
@@ -61,7 +60,7 @@ class RowStore:
         # A row that the validator gave up on gets another try: the machine may have been busy.
         query = """select 1 from contents
             where key = ? and length(body) and json_extract(summary, '$.valid') is not null"""
-        with self._database() as database:
+        with transaction(self.path, TABLES) as database:
             for key in keys:
                 database.execute("update entries set used = ? where key = ?", (now, key))
                 if database.execute(query, (key,)).fetchone():
@@ -70,7 +69,7 @@ class RowStore:
 
     def prune(self) -> None:
         """Drop the longest unused until the rest fit. SQLite then reuses their pages."""
-        with self._database() as database:
+        with transaction(self.path, TABLES) as database:
             database.execute(
                 """delete from entries where used < ? and key in (
                     select key from (
@@ -79,17 +78,3 @@ class RowStore:
                 )""",
                 (time.time() - SPARED_SECONDS, MAX_BYTES),
             )
-
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
-        try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=20)) as database, database:
-                database.executescript(TABLES)
-                yield database
-        except (OSError, sqlite3.Error) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise InspectorError(
-                f"Suite rows cannot be kept in {self.path.name}: {cause}. Free some space, delete "
-                "that file, or set LOGIT_INSPECTOR_HOME to a folder that can be written."
-            ) from error

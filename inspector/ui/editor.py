@@ -22,7 +22,7 @@ CONSTRAINT_HINTS = {
 
 
 @st.fragment
-def editor() -> None:
+def editor(runs: bool) -> None:
     visit = current()
     _examples(visit)
     visit.widget(st.text_area, "prompt", "Prompt", height=96)
@@ -39,7 +39,7 @@ def editor() -> None:
             placeholder=hint,
             label_visibility="collapsed",
         )
-    if st.button("Run", type="primary", width="stretch", key="run"):
+    if runs and st.button("Run", type="primary", width="stretch", key="run"):
         with refusals():
             visit.open(visit.start("run", visit.case()).id)
     _requested_model(visit)

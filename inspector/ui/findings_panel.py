@@ -5,7 +5,6 @@ import streamlit as st
 from inspector.diagnosis.finding import Finding
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.trials import Trial
-from inspector.errors import InspectorError
 from inspector.trace import Trace
 from inspector.ui.parts import literal, notice, refusals, result_of, run_card, show
 from inspector.ui.step_panel import choose_step
@@ -101,17 +100,10 @@ def _apply_button(fix: Fix, trace: Trace, key: str) -> None:
 
 def _allowed_fixes(trace: Trace, finding: Finding | None) -> list[Fix]:
     """Those that this server would run."""
-
-    def allowed(fix: Fix) -> bool:
-        try:
-            current().policy.check(fix.apply(trace.case))
-        except InspectorError:
-            return False
-        return True
-
     held = st.session_state.get("fixes")
     if held is None or held[0] is not trace:
         held = st.session_state["fixes"] = (trace, {})
     if (place := trace.findings.index(finding) if finding else None) not in held[1]:
-        held[1][place] = list(filter(allowed, trace.fixes(finding)))
+        allows = current().policy.allows
+        held[1][place] = [fix for fix in trace.fixes(finding) if allows(fix.apply(trace.case))]
     return held[1][place]

@@ -16,8 +16,8 @@ from inspector.views.pieces import piece, streaming_strip
 from inspector.views.tokens import inert
 
 QUICK_SECONDS = 0.6  # a job that ends this soon is shown at once, with no progress before it
-POLL_SECONDS = 0.25
-STREAMED_TOKENS = 200
+POLL_SECONDS = 0.5
+STREAMED_TOKENS = 120
 
 
 def show(name: str, *arguments: Any) -> None:
@@ -53,7 +53,7 @@ def result_of(job: Job | None) -> Any:
     if job is None:
         return None
     if not job.ended.wait(QUICK_SECONDS):
-        # Thirty pages that each ask four times a second would slow the runs they wait for.
+        # Thirty pages that each ask twice a second would slow the runs they wait for.
         st.fragment(_progress, run_every=1 if current().policy.shared else POLL_SECONDS)(job)
     elif job.state == "done":
         return job.result
@@ -71,14 +71,16 @@ def _progress(job: Job) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         place = visit.queue.place(job)
         text = f"Waiting: you are number {place} in the queue" if place else job.stage
-        written = f" · {len(job.tokens)} tokens" if job.tokens else ""
-        st.html(f'<div class="li-busy">{piece("faint", text + written)}</div>')
+        written = f" {len(job.tokens)} tokens" if job.tokens else ""
+        st.html(f'<div class="li-busy">{piece("faint", f"{text}…{written}")}</div>')
         if job.owner == visit.owner and st.button("Stop", key=f"stop-{job.id}"):
             visit.queue.stop(job)
     if job.fraction is not None:
         st.progress(job.fraction)
     if job.tokens:
         st.html(streaming_strip(job.tokens[-STREAMED_TOKENS:]))
+    if job.ended.wait(0.8 * POLL_SECONDS):  # the result need not wait for the next poll
+        st.rerun()
 
 
 def run_card(trace: Trace, title: str, key: str, marked: int | None = None) -> None:

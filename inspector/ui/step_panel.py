@@ -75,10 +75,10 @@ def step_panel(trace: Trace) -> None:
         st.button(
             "Unpin" if step in pins else "Pin", help=hint, on_click=_toggle, args=(pins, step)
         )
-        with st.popover("What if"):
-            _ask_what_if(trace, step)
-        with st.popover("Look up"):
-            _look_up(trace, step)
+        for name, content in (("What if", _ask_what_if), ("Look up", _look_up)):
+            if (popover := st.popover(name, key=name, on_change="rerun")).open:
+                with popover:
+                    content(trace, step)
     with bars:
         _bars(trace, sorted({*pins, step}), step, top, log)
     _branch(trace)

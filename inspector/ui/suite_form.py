@@ -12,7 +12,6 @@ from typing import Any
 import streamlit as st
 
 from inspector import files
-from inspector.case import MODELS, VISION_MODEL
 from inspector.diagnosis import variants as usual
 from inspector.errors import InspectorError
 from inspector.server.policy import Policy
@@ -117,7 +116,7 @@ def _rules(visit: Visit) -> dict[str, Any]:
 
 def _add_variants(visit: Visit, engines: bool) -> None:
     case, rules = visit.case(), _rules(visit)
-    models = visit.policy.models or [m for m in MODELS if (m == VISION_MODEL) == bool(case.images)]
+    models = visit.policy.models_for(case)
     cases = usual.across_engines(case) if engines else usual.across_models(case, models)
     added = {name: changes for name, each in cases.items() if (changes := changes_to(case, each))}
     if not added:

@@ -133,16 +133,8 @@ def _findings(visit: Visit, result: SuiteResult, outcome: Outcome, version: Any)
 
 def _fixes(group: Group, outcome: Outcome) -> list[Fix]:
     """Those that this server would run."""
-
-    def allowed(fix: Fix) -> bool:
-        try:
-            current().policy.check(fix.apply(outcome.case))
-        except InspectorError:
-            return False
-        return True
-
     try:
-        return list(filter(allowed, group.fixes()))
+        return [fix for fix in group.fixes() if current().policy.allows(fix.apply(outcome.case))]
     except InspectorError:  # its example's trace was pruned
         return []
 

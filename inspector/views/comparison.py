@@ -29,7 +29,11 @@ def differences(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
             value if isinstance(value, str) else quote(_plain(value), 10**6) for value in values
         ]
         if len(set(texts)) > 1:
-            skipped = max(0, shared_length(min(texts), max(texts)) - 25) if max(map(len, texts)) > SHOWN else 0
+            skipped = (
+                max(0, shared_length(min(texts), max(texts)) - 25)
+                if max(map(len, texts)) > SHOWN
+                else 0
+            )
             cut = [
                 text[skipped : skipped + SHOWN] + "…" * (len(text) > skipped + SHOWN)
                 for text in texts

@@ -14,6 +14,7 @@ from inspector.views.charts import (
     Spec,
     axis,
     figure,
+    label_width,
     panel_titles,
     plain,
     rows_axis,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 LEFT, RIGHT = [0, 0.48], [0.52, 1]
 WORTH_A_ROW = 0.03  # of q, for an allowed token that is not among the model's likeliest
+VISIBLE = 0.01  # a lower bar of the timeline is under a pixel, and thousands are slow to draw
 HEATMAP_STEPS, HEATMAP_TOKENS = 24, 26
 
 
@@ -113,9 +115,11 @@ def paired_bars(
     return spec(
         [panel(left, titles[0], ""), panel(right, titles[1], "2")],
         64 + 22 * len(labels),
-        xaxis=axis(domain=LEFT, **scale),
-        xaxis2=axis(domain=RIGHT, anchor="y", **scale),
-        yaxis=rows_axis(labels),
+        # Margins that Plotly works out for itself cost a second drawing on every click.
+        margin={"l": label_width(labels), "r": 8, "t": 28, "b": 28},
+        xaxis=axis(domain=LEFT, automargin=False, **scale),
+        xaxis2=axis(domain=RIGHT, anchor="y", automargin=False, **scale),
+        yaxis=rows_axis(labels, automargin=False),
         annotations=panel_titles((LEFT[0], titles[0]), (RIGHT[0], titles[1])),
         bargap=0.25,
     )
@@ -144,31 +148,30 @@ def timeline_spec(trace: Trace) -> Spec:
     layout = [
         max(0.0, step.blocked - part) for step, part in zip(trace.steps, content, strict=True)
     ]
-    hover = [
-        f"step {index}: {plain(label(trace, step.token))}, {percent(step.blocked)} blocked"
-        for index, step in enumerate(trace.steps)
-    ]
-    common = {
-        "type": "bar",
-        "x": list(range(len(content))),
-        "hovertext": hover,
-        "hoverinfo": "text",
-    }
+
+    def series(values: list[float], name: str, colour: str, opacity: float) -> Spec:
+        steps = [index for index, value in enumerate(values) if value >= VISIBLE]
+        hover = [
+            f"step {i}: {plain(label(trace, trace.steps[i].token))}, "
+            f"{percent(trace.steps[i].blocked)} blocked"
+            for i in steps
+        ]
+        return {
+            **{"type": "bar", "name": name, "x": steps, "y": [values[i] for i in steps]},
+            **{"width": 0.85, "hovertext": hover, "hoverinfo": "text"},
+            "marker": {"color": colour, "opacity": opacity},
+        }
+
+    ticks = {"dtick": 1} if len(content) < 25 else {}
     return spec(
         [
-            {**common, "y": content, "name": "blocked in a value", "marker": {"color": BLOCKED}},
-            {
-                **common,
-                "y": layout,
-                "name": "blocked in layout or structure",
-                "marker": {"color": MUTED, "opacity": 0.5},
-            },
+            series(content, "blocked in a value", BLOCKED, 1),
+            series(layout, "blocked in layout or structure", MUTED, 0.5),
         ],
         150,
         barmode="stack",
-        bargap=0.15 if len(content) < 200 else 0,
         showlegend=True,
-        xaxis=axis(showgrid=False, tickformat="d", **({"dtick": 1} if len(content) < 25 else {})),
+        xaxis=axis(showgrid=False, tickformat="d", range=[-0.5, len(content) - 0.5], **ticks),
         yaxis=axis(range=[0, 1], tickvals=[0, 0.5, 1], tickformat=".0%"),
     )
 

@@ -47,7 +47,8 @@ def test_fast_llama(cache_bytes, monkeypatch):
     folder = Path(tiny.folder("fast-llama"))
     config = transformers.AutoConfig.from_pretrained(folder)
     assert llama.suits(config)
-    assert (checkpoint := Checkpoint(folder)).fits(config)
+    checkpoint = Checkpoint(folder)
+    assert checkpoint.fits(config)
     assert_plain_logits(llama.FastLlama(config, checkpoint), tiny.load("fast-llama")[0], rounds=40)
 
 

@@ -90,6 +90,11 @@ def test_a_harmless_override_leaves_the_run_clean(tokens):
     assert trace.findings and trace.verdict.level == "clean"
 
 
+def test_a_blocked_point_is_the_type_s_doing_also_before_zeros():
+    trace = scripted("9.00 kg", '{"a": 9', ("0", ".", "00}"), "0}", schema=object_of(a="integer"))
+    assert (trace.findings[0].kind, trace.findings[0].keyword) == ("value-blocked", "type")
+
+
 def test_a_regex_is_diagnosed_by_the_word_that_was_broken_off():
     trace = scripted("It weighs 2.75 kg", "2", ("7", ".", "75 kg"), "5", regex=r"\d+")
     assert serious(trace) == [("harmful", "value-blocked", "$")]

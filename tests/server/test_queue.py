@@ -92,7 +92,7 @@ def test_a_refused_job_does_not_end_the_others(queue):
 )
 def test_a_room_refuses_what_is_past_a_limit_however_it_arrives(queue, changes, cause):
     case = inspector.make_case(SHORT, **changes)
-    uploaded = scripted("?", "a", **{k: v for k, v in changes.items()})
+    uploaded = scripted("?", "a", **changes)
     for job in (("run", case), ("run_many", {"a": case}), ("branch", uploaded, 0, "a", True)):
         with pytest.raises(InspectorError, match=cause):
             queue.submit("visitor", *job)
@@ -114,4 +114,4 @@ def test_a_run_that_cannot_be_stored_stays_open(tmp_path):
     store, trace = Store(tmp_path / "file" / "runs.sqlite"), scripted("Hello", "a")
     store.add("ann", trace)
     store.save_draft("ann", {"prompt": "x"})
-    assert store.get(trace.id) is trace and "failed" in store.unsaved[trace.id]
+    assert store.get(trace.id) is trace and "Nothing can be kept" in store.unsaved[trace.id]
