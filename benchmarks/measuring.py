@@ -42,3 +42,7 @@ def whole_command(command):
 
 def machine():
     return f"{psutil.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+
+
+def print_ratio(what, ours, theirs, unit="s"):
+    print(f"{what}: {ours / theirs:.2f} of the baseline ({ours:.3g} against {theirs:.3g} {unit})")

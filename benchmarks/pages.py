@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 import inspector
 from benchmarks import inputs
-from benchmarks.measuring import machine, timed
+from benchmarks.measuring import machine, print_ratio, timed
 from tests.browser.driving import chromium_path, fill, free_port, serving, settle
 
 BARE = """
@@ -90,7 +90,7 @@ def run_against_api(page, name, cases):
             )
         )
     on_page, api = map(median, zip(*pairs[1:], strict=True))  # the first warms both
-    print(f"Run, {name}: {on_page / api:.2f}x the API's time ({on_page:.2f} s, {api:.2f} s)")
+    print_ratio(f"Run against the API, {name}", on_page, api)
 
 
 def main():
@@ -120,9 +120,7 @@ def main():
             theirs = clicks(first_screen(browser, bare)[1], ["[data-testid=stButton] button"] * 15)
             page = first_screen(browser, server.url)[1]
             ours = clicks(page, [f'[data-step="{step}"]' for step in range(10, 1000, 66)])
-            print(
-                f"click to new bars: {ours / theirs:.2f}x the bare page ({1000 * ours:.0f} ms, {1000 * theirs:.0f} ms)"
-            )
+            print_ratio("click to new bars", ours, theirs)
             run_against_api(page, "an extraction", [inputs.extraction(seed) for seed in range(6)])
             story = inputs.record(story={"type": "string", "pattern": "^[A-Za-z ,.]+#$"})
             prompts = [f"{inputs.order(seed)} Tell a long story about it." for seed in range(4)]

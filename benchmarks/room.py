@@ -19,7 +19,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from benchmarks import inputs
-from benchmarks.measuring import machine, peak_memory, timed
+from benchmarks.measuring import machine, peak_memory, print_ratio, timed
 from benchmarks.recipe import Recipe
 from inspector.case import DEFAULT_MODEL
 from inspector.server.store import Store
@@ -115,12 +115,8 @@ def main():
     )
     print(machine())
     print(f"{right} of {VISITORS} got their own trace, with the recipe's tokens")
-    print(
-        f"the last verdict after {seconds:.1f} s: {seconds / baseline:.2f} of the recipe's {baseline:.1f} s"
-    )
-    print(
-        f"another visitor's whole page meanwhile: median {median(waits):.2f} s, worst {max(waits):.2f} s"
-    )
+    print_ratio("the last verdict", seconds, baseline)
+    print(f"another page meanwhile: median {median(waits):.2f} s, worst {max(waits):.2f} s")
     print(f"peak memory, all processes: {peak[0]:.2f} GB")
 
 

@@ -6,7 +6,7 @@ from statistics import geometric_mean, median
 
 import inspector
 from benchmarks import inputs
-from benchmarks.measuring import machine, timed, whole_command
+from benchmarks.measuring import machine, print_ratio, timed, whole_command
 from benchmarks.recipe import Recipe
 from inspector import trace_file
 from inspector.case import DEFAULT_MODEL
@@ -94,12 +94,8 @@ def cold(model):
     ours += ["--schema", json.dumps(case["schema"])]
     runs = [(*whole_command(theirs), *whole_command(ours)) for _ in range(3)]
     their_time, their_memory, our_time, our_memory = map(median, zip(*runs, strict=True))
-    print(
-        f"cold command: {our_time / their_time:.2f} of the recipe's time ({our_time:.1f} s, {their_time:.1f} s)"
-    )
-    print(
-        f"peak memory: {our_memory / their_memory:.2f} of the recipe's ({our_memory:.2f} GB, {their_memory:.2f} GB)"
-    )
+    print_ratio("cold command", our_time, their_time)
+    print_ratio("peak memory", our_memory, their_memory, "GB")
 
 
 def growth(bench):
@@ -138,12 +134,10 @@ def main(model=DEFAULT_MODEL):
     for kind, (bare, probed) in ratios.items():
         print(f"  {kind}: {bare:.1f}x, {probed:.1f}x with probes")
     bare, probed = zip(*ratios.values(), strict=True)
-    print(
-        f"new case: {geometric_mean(bare):.1f}x, worst {min(bare):.1f}x; {geometric_mean(probed):.1f}x with probes"
-    )
-    print(
-        f"long prompt, one word: {median(bench.new_case(inputs.long_prompt(seed))[0] for seed in SEEDS[:3]):.1f}x"
-    )
+    print(f"new case: {geometric_mean(bare):.1f}x, worst {min(bare):.1f}x")
+    print(f"with probes: {geometric_mean(probed):.1f}x")
+    one_word = median(bench.new_case(inputs.long_prompt(seed))[0] for seed in SEEDS[:3])
+    print(f"long prompt, one word: {one_word:.1f}x")
     cases = [inputs.extraction(seed) for seed in SEEDS]
     edits = {
         "prompt's first word": lambda case: (
@@ -160,9 +154,8 @@ def main(model=DEFAULT_MODEL):
         ),
     }
     for name, edit in edits.items():
-        print(
-            f"rerun after an edit of the {name}: {median(bench.rerun(case, edit(case)) for case in cases):.1f}x"
-        )
+        ratio = median(bench.rerun(case, edit(case)) for case in cases)
+        print(f"rerun after an edit of the {name}: {ratio:.1f}x")
     loop, batched = bench.many([inputs.extraction(seed) for seed in range(200, 232)])
     print(f"32 inputs: {loop:.1f}x the loop, {batched:.1f}x batched generate()")
     print(

@@ -22,8 +22,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.space("stretch")
     sampling = st.button("Sample with and without the mask")
     count = visit.widget(
-        st.number_input, "samples", "Samples of each", 20, min_value=2, step=10, width=120, label_visibility="collapsed",
-    )  # fmt: skip
+        st.number_input,
+        "samples",
+        "Samples of each",
+        20,
+        min_value=2,
+        step=10,
+        width=120,
+        label_visibility="collapsed",
+    )
 
 with refusals():
     if engines or models or approaches or sampling:
@@ -45,9 +52,15 @@ runs = {
     for run in visit.store.runs(visit.owner)
 }
 picked = st.multiselect(
-    "Stored runs", runs, format_func=runs.__getitem__, key="picked", max_selections=6,
-    placeholder="Or pick two or more stored runs", label_visibility="collapsed", persist_state="session",
-)  # fmt: skip
+    "Stored runs",
+    runs,
+    format_func=runs.__getitem__,
+    key="picked",
+    max_selections=6,
+    placeholder="Or pick two or more stored runs",
+    label_visibility="collapsed",
+    persist_state="session",
+)
 
 job = visit.job("compare")
 if picked:

@@ -6,7 +6,7 @@ from inspector.diagnosis.variants import across_engines
 from inspector.errors import InspectorError
 from inspector.trace import Trace
 from inspector.ui.browser import token_strip
-from inspector.ui.parts import notice, refusals, result_of, show
+from inspector.ui.parts import answer_to, notice, refusals, result_of, show
 from inspector.ui.step_panel import SHARE
 from inspector.ui.visit import current
 from inspector.views.comparison import engine_rows
@@ -15,7 +15,7 @@ from inspector.views.tables import acceptance_table, disagreement_table
 visit = current()
 st.subheader("Engines", anchor=False)
 st.caption(
-    "Each engine reads a constraint in its own way. These are the libraries' real masks, faults included."
+    "Each engine reads a constraint in its own way. These are their real masks, faults and all."
 )
 
 with st.container():
@@ -83,9 +83,7 @@ else:
         trace, "engine-strip", step or 0, lambda chosen: st.session_state.update({key: chosen})
     )
     asked = f"{key}-{step}"
-    if step is not None and (
-        says := result_of(visit.job(asked) or visit.start("engines_at", trace, step, key=asked))
-    ):
+    if step is not None and (says := answer_to(asked, "engines_at", trace, step)):
         for name, why in says.items():
             if isinstance(why, str):
                 show("faint", f"{name} {why}.")

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from inspector.case_file import sample_files
 from inspector.ui.findings_panel import findings_panel
 from inspector.ui.lesson_parts import exercise_reminder
 from inspector.ui.parts import notice, result_of, run_card, show
 from inspector.ui.run_tabs import run_tabs
 from inspector.ui.step_panel import step_panel
-from inspector.ui.visit import current, recorded_runs
+from inspector.ui.visit import current
 
 visit = current()
 with st.container():
@@ -27,7 +28,7 @@ if trace:
     with st.container():
         show("verdict", trace)
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            if run_id in recorded_runs():
+            if run_id in sample_files():
                 show("faint", f"A recorded example. {trace.case.note}")
             if not visit.holds(trace.case) and st.button(
                 "Put this case in the editor", type="tertiary", icon=":material/edit:"
@@ -44,5 +45,6 @@ if trace:
     show("caveats", trace)
 elif finished:
     notice(
-        "No run has this link. It was deleted, or made on another server. Press Run, or pick an example."
+        "No run has this link. It was deleted, or made on another server. "
+        "Press Run, or pick an example."
     )

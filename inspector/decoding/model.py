@@ -165,7 +165,7 @@ def _not_causal(name: str) -> InspectorError:
 def _device(wanted: str) -> str:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
     if wanted == "auto":
-        return next(name for name in present if present[name])
+        return "cuda" if present["cuda"] else "cpu"  # MPS would forgo the fast CPU pass
     if not present[wanted]:
         raise InspectorError(f"torch finds no {wanted.upper()} device here. Use the device 'cpu'.")
     return wanted

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from inspector.constraints.schema import keyword_values
-from inspector.diagnosis.finding import Finding, percent, quote
+from inspector.diagnosis.finding import Finding, Severity, percent, quote
 from inspector.diagnosis.intent import overridden_steps
 from inspector.diagnosis.meaning import Source, is_nothing, same_meaning, words
 from inspector.diagnosis.override import shown
@@ -121,8 +121,8 @@ def _trap(choice: Choice) -> Iterator[Finding]:
             f"is {times} times likelier ({percent(whole(best))} against "
             f"{percent(whole(choice.chosen))})."
         )
-        severity = "harmful" if ratio >= FAR_LIKELIER else "suspect"
-        yield Finding("choice-trap", severity, choice.step, choice.path, message, wanted=best)  # type: ignore[arg-type]
+        severity: Severity = "harmful" if ratio >= FAR_LIKELIER else "suspect"
+        yield Finding("choice-trap", severity, choice.step, choice.path, message, wanted=best)
 
 
 def guesses(trace: Trace) -> Iterator[Finding]:

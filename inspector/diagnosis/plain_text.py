@@ -25,8 +25,8 @@ def in_text(override: Override) -> Finding:
         return override.finding("layout", "cosmetic", (), f"Wanted to end with {override.blocked}.")
     # Mid-way, the word that was broken off says most.
     stem = re.split(r'[\s"]', before)[-1]
-    word = (stem + re.match(r"\s*\S*", wanted)[0]).strip().rstrip(',.;:!?"')  # type: ignore[index]
-    written = _plain(stem + re.match(r"\s*\S*", ahead)[0])  # type: ignore[index]
+    word = _through_next_word(stem, wanted).rstrip(',.;:!?"')
+    written = _plain(_through_next_word(stem, ahead))
     if ahead.strip(' \n"'):
         if stem and wanted[:1].isspace() and ahead[:1].isalnum():  # it had finished the word
             return _changed(override, "forced-on", _plain(stem), written)
@@ -35,6 +35,10 @@ def in_text(override: Override) -> Finding:
         message = f"Wanted to go on after the answer: {quote(wanted)}."
         return override.finding("layout", "cosmetic", (), message)
     return _changed(override, "cut-short", _plain(word), written)
+
+
+def _through_next_word(stem: str, rest: str) -> str:
+    return (stem + re.split(r"(?<=\S)\s", rest)[0]).strip()
 
 
 def _goes_on(override: Override, phrase: str) -> bool:

@@ -125,7 +125,8 @@ class Queue:
         with suppress(EOFError):
             while True:
                 kind, job_id, content = channel.receive()
-                job = self._jobs[job_id]
+                if (job := self._jobs.get(job_id)) is None:
+                    continue
                 if kind == "token":
                     job.tokens.append(content)
                 elif kind == "stage":

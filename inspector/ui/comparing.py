@@ -38,7 +38,7 @@ def sample_shifts(results: Results) -> None:
     rows = [[name, f"{share.share:.0%}", str(share)] for name, share in shift.valid.items()]
     show("table", ["Valid", "Share", "Count, and 95% interval"], rows)
     st.caption(
-        f"Sampled at temperature {traces[0].case.temperature:g}, on the same seeds with and without the mask."
+        f"Sampled at temperature {traces[0].case.temperature:g}, on the same seeds for both."
     )
     fields = list(shift.values)[:FIELDS_SHOWN]
     for row in range(0, len(fields), 2):

@@ -64,7 +64,7 @@ def stored_runs() -> None:
         picked = st.dataframe(
             frame(rows), hide_index=True, on_select="rerun", key=f"runs-{len(runs)}"
         )
-        chosen = [runs[row].id for row in picked.selection.rows]  # type: ignore[attr-defined]
+        chosen = [runs[row].id for row in picked.selection.rows]
         with st.container(horizontal=True):
             opening = st.button("Open", type="primary", disabled=len(chosen) != 1)
             deleting = st.button(f"Delete {len(chosen) or ''}", disabled=not chosen)

@@ -1,5 +1,7 @@
 """The verdict, the findings, and trying their fixes."""
 
+from typing import Any
+
 import streamlit as st
 
 from inspector.diagnosis.finding import Finding
@@ -100,7 +102,7 @@ def _apply_button(fix: Fix, trace: Trace, key: str) -> None:
 
 def _allowed_fixes(trace: Trace, finding: Finding | None) -> list[Fix]:
     """Those that this server would run."""
-    held = st.session_state.get("fixes")
+    held: Any = st.session_state.get("fixes")
     if held is None or held[0] is not trace:
         held = st.session_state["fixes"] = (trace, {})
     if (place := trace.findings.index(finding) if finding else None) not in held[1]:

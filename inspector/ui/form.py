@@ -75,11 +75,8 @@ def pretty(value: Any, indent: str = "", used: int = 0) -> str:
     flat = files.to_json(value)
     if not value or not isinstance(value, dict | list) or len(indent) + used + len(flat) <= 40:
         return flat
-    inner, is_object = indent + "  ", isinstance(value, dict)
-    items = (
-        [(f"{files.to_json(k)}: ", v) for k, v in value.items()]
-        if is_object
-        else [("", v) for v in value]
-    )  # type: ignore[union-attr]
+    inner, items = indent + "  ", [("", item) for item in value]
+    if isinstance(value, dict):
+        items = [(f"{files.to_json(key)}: ", item) for key, item in value.items()]
     lines = ",\n".join(inner + key + pretty(item, inner, len(key)) for key, item in items)
     return f"{flat[0]}\n{lines}\n{indent}{flat[-1]}"

@@ -64,6 +64,16 @@ def result_of(job: Job | None) -> Any:
     return None
 
 
+def answer_to(key: str, name: str, *arguments: Any) -> Any:
+    """The result of a job that needs no button. One that failed is tried again the next time."""
+    visit = current()
+    job = visit.job(key) or visit.start(name, *arguments, key=key)
+    result = result_of(job)
+    if job.state in ("failed", "stopped"):
+        job.key = ""
+    return result
+
+
 def _progress(job: Job) -> None:
     visit = current()
     if job.ended.is_set():

@@ -89,10 +89,10 @@ def table_view(trace: Trace, choosing: bool = True) -> None:
         column_config=COLUMNS,
         on_select=selected if choosing else "ignore",
         selection_mode="single-cell",
-    )  # type: ignore[arg-type]
+    )
     st.caption(
-        "**Leading** is the model's first choice. **p** is a probability before the mask, and **q** "
-        "after it. **Gap** is the leader's p less the generated token's."
+        "**Leading** is the model's first choice. **p** is a probability before the mask, and "
+        "**q** after it. **Gap** is the leader's p less the generated token's."
         + " Click a row to see its step."
         * choosing
     )
@@ -111,8 +111,8 @@ def _fields(trace: Trace) -> None:
         table, hide_index=True, column_config={name: name.title() for name in table} | config
     )
     st.caption(
-        "**Pressure** is −ln of the probability that the mask allowed, summed over a field's steps: "
-        "0.7 is half blocked, 4.6 is 99%. Pressure on layout is harmless."
+        "**Pressure** is −ln of the probability that the mask allowed, summed over a field's "
+        "steps: 0.7 is half blocked, 4.6 is 99%. Pressure on layout is harmless."
     )
 
 
@@ -126,8 +126,8 @@ def _heatmap(trace: Trace) -> None:
 
 def options_view(trace: Trace) -> None:
     st.caption(
-        "Left: the model's probability of each whole option, ending included, as a share of them all. "
-        "Right: how often sampling token by token under the mask ends in it."
+        "Left: the model's probability of each whole option, ending included, as a share of them "
+        "all. Right: how often sampling token by token under the mask ends in it."
     )
     for choice in trace.evidence.choices if trace.evidence else ():
         total = percent(min(1.0, sum(option.score for option in choice.options)))

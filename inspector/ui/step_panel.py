@@ -8,7 +8,7 @@ from inspector.diagnosis.finding import percent
 from inspector.step import KEPT
 from inspector.trace import Trace
 from inspector.ui.browser import token_strip
-from inspector.ui.parts import chart, notice, refusals, result_of, run_card, show
+from inspector.ui.parts import answer_to, chart, notice, refusals, result_of, run_card, show
 from inspector.ui.visit import current
 from inspector.views.figures import bars_spec
 from inspector.views.tables import lookup_table
@@ -102,12 +102,10 @@ def _bars(trace: Trace, steps: list[int], chosen: int, top: int, log: bool) -> N
 
 
 def _without_constraint(trace: Trace) -> None:
-    visit, key = current(), f"free-{trace.id}"
+    key = f"free-{trace.id}"
     with refusals():
         case = trace.case.replace(mask=False, beams=1)
-        results = result_of(
-            visit.job(key) or visit.start("run_many", {"free": case}, False, key=key)
-        )
+        results = answer_to(key, "run_many", {"free": case}, False)
         if results and not isinstance(free := results["free"], Trace):
             raise free
         if results:
@@ -149,13 +147,10 @@ def _branch(trace: Trace) -> None:
 
 
 def _look_up(trace: Trace, step: int) -> None:
-    visit = current()
     if text := st.text_input(f"A token or text at step {step}", key="look-up", width=460):
         key = f"look-up-{trace.id}-{step}-{text}"
         with refusals():
-            if found := result_of(
-                visit.job(key) or visit.start("look_up", trace, step, text, key=key)
-            ):
+            if found := answer_to(key, "look_up", trace, step, text):
                 table = lookup_table(found, step).drop(columns="token_idx")
                 names = {"score": "p", "constrained_score": "q"}
                 st.dataframe(

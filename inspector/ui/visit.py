@@ -24,9 +24,8 @@ INSPECT = DASHBOARD / "pages" / "inspect_run.py"
 
 
 @cache
-def recorded_runs() -> dict[str, Callable[[], Trace]]:
-    paths = sorted((SAMPLES / "recorded").glob("*.json"))
-    return {path.stem: cache(lambda path=path: trace_file.load(path)) for path in paths}  # type: ignore[misc]
+def recorded_run(name: str) -> Trace:
+    return trace_file.load(SAMPLES / "recorded" / f"{name}.json")
 
 
 class Visit:
@@ -104,10 +103,10 @@ class Visit:
         return self.queue.find(self.owner, key)
 
     def trace(self, run_id: str) -> Trace | None:
-        return recorded_runs()[run_id]() if run_id in recorded_runs() else self.store.get(run_id)
+        return recorded_run(run_id) if run_id in sample_files() else self.store.get(run_id)
 
     def keep(self, trace: Trace, *, renamed: bool = False) -> str:
-        """Store a trace among the visitor's runs. One from outside is `renamed`: its id may be taken."""
+        """Store a trace as a run. One from outside is `renamed`, since its id may be taken."""
         if renamed:
             trace = dataclasses.replace(trace, id=secrets.token_hex(8))
         if self.store.get(trace.id) is None:

@@ -45,8 +45,8 @@ def table(
 
 def trace_view(trace: Trace) -> RenderableType:
     verdict, rows = trace.verdict, legible_rows(trace)
-    columns = ("generated_token", "generated_score", "leading_token", "leading_score", "gap")
-    columns += ("constrained_score", "blocked", "status")  # type: ignore[assignment]
+    columns = ["generated_token", "generated_score", "leading_token", "leading_score", "gap"]
+    columns += ["constrained_score", "blocked", "status"]
     cells = (
         [
             str(row["step"]),
@@ -70,7 +70,8 @@ def trace_view(trace: Trace) -> RenderableType:
 
 
 def finding_view(finding: Finding) -> Text:
-    title = f"{MARKS[finding.severity]} {finding.severity} {finding.kind} at {finding.path}, step {finding.step}"
+    place = f"{finding.path}, step {finding.step}"
+    title = f"{MARKS[finding.severity]} {finding.severity} {finding.kind} at {place}"
     origin = "" if finding.source == "model" else " This holds for any model."
     body = text(f"\n  {finding.message}{origin}", "dim" if finding.severity == "cosmetic" else "")
     return Text.assemble(text(title, STYLES.get(finding.severity, "dim")), body)

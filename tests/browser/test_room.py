@@ -1,4 +1,4 @@
-"""A shared server. With a code it is one on loopback too, so no test opens a port to the network."""
+"""A shared server. With a code it is one on loopback too, so no port faces the network."""
 
 import pytest
 from playwright.sync_api import expect
@@ -25,7 +25,11 @@ def room(browser, tmp_path_factory):
 def test_without_the_code_no_route_answers_not_even_the_first(page, room):
     assert [page.request.get(room.at(route)).status for route in ROUTES] == [403] * len(ROUTES)
     page.goto(room.at("learn"))
-    opening = "url => new Promise(done => { const s = new WebSocket(url); s.onopen = () => done(true); s.onerror = () => done(false) })"
+    opening = """url => new Promise(done => {
+        const socket = new WebSocket(url);
+        socket.onopen = () => done(true);
+        socket.onerror = () => done(false);
+    })"""
     socket = room.at("_stcore/stream").replace("http", "ws")
     assert not page.evaluate(opening, socket)
     page.get_by_label("Access code").fill("abcd 2345")
