@@ -17,6 +17,15 @@ from inspector.trace import Trace
 SPELLINGS = ("layout", "token-split", "preamble")
 MID_WORD = ("value-blocked", "cut-short", "forced-on")
 OF_THE_RUN = ("truncated", "invalid-output")
+# Which of two equally bad findings explains a field. All others stand at 1.
+ORDER = {
+    ("harmful", "runaway"): 0,
+    ("harmful", "choice-trap"): 2,  # a value that was lost explains a trap
+    ("harmful", "preamble"): 3,
+    ("suspect", "runaway"): 0,
+    ("suspect", "choice-trap"): 0,
+    ("suspect", "guess"): 2,
+}
 
 
 def findings_of(trace: Trace) -> list[Finding]:
@@ -40,7 +49,7 @@ def _overrides(trace: Trace) -> Iterator[Finding]:
 def _without_echoes(trace: Trace, found: list[Finding]) -> Iterator[Finding]:
     harmed = {finding.path for finding in found if finding.severity == "harmful"}
     loop = next((f for f in found if f.kind == "runaway" and f.severity == "harmful"), None)
-    opening = next((f for f in found if f.kind == "preamble" and f.severity == "suspect"), None)
+    opening = next((f for f in found if f.kind == "preamble" and f.severity != "cosmetic"), None)
     said = Source(opening.wanted if opening else "")
     for finding in found:
         # What a loop goes through after it began is no news.
@@ -78,12 +87,10 @@ def _merged(group: list[Finding]) -> Finding:
 
 def _precedence(finding: Finding) -> tuple[int, ...]:
     """Within a field, the first override is the cause: the later ones follow from it."""
+    order = ORDER.get((finding.severity, finding.kind), 1)
     # One made-up value in place of another, or of none, says less than that the value is a guess.
     retyped = finding.keyword == "type" and finding.wanted is not None
     unasked = finding.kind == "forced-on" and finding.keyword in ("required", "properties")
-    idle = finding.severity == "suspect" and (retyped or unasked)
-    trap = (
-        2 if finding.severity == "harmful" else 0
-    )  # a lost value explains a trap; a hunch does not
-    order = 4 if idle else {"runaway": 0, "choice-trap": trap, "guess": 3}.get(finding.kind, 1)
+    if finding.severity == "suspect" and (retyped or unasked):
+        order = ORDER["suspect", "guess"] + 1
     return SEVERITIES.index(finding.severity), order, finding.step

@@ -19,6 +19,10 @@ def in_text(override: Override) -> Finding:
         return override.spelling()
     if not before.strip(' \n"'):
         return _at_start(override, wanted.strip(), _plain(reading.trace.answer))
+    # An option that begins with "The" catches the start of a sentence.
+    in_prose = wanted[:1] == " " and len(words(wanted)) >= PROSE_WORDS and bool(words(ahead))
+    if in_prose and override.trace.case.choices:
+        return _at_start(override, before + wanted, _plain(reading.trace.answer))
     if not words(wanted) and (override.probe.finished or wanted != override.probe.text):
         if words(ahead):
             return _changed(override, "forced-on", _plain(before), _plain(before + ahead))
@@ -57,7 +61,22 @@ def _at_start(override: Override, wanted: str, got: Any) -> Finding:
         f"Wanted to begin {quote(wanted or override.probe.text)}. With {override.blocked} blocked, "
         f"the mask decided the answer: {quote(got)}."
     )
+    if (named := _other_option(override, wanted)) is not None:
+        return override.finding("preamble", "harmful", (), message, wanted=named)
     return override.finding("preamble", "suspect", (), message, wanted=override.probe.text)
+
+
+def _other_option(override: Override, sentence: str) -> str | None:
+    """The one option that the model's own sentence affirms, if any."""
+    choices, said = (
+        override.trace.evidence.choices if override.trace.evidence else (),
+        Source(sentence),
+    )
+    named = [
+        option.text for choice in choices for option in choice.options if said.gives(option.text)
+    ]
+    denied = re.search(r"\b(not?|never|neither)\b|n't", sentence, re.IGNORECASE)
+    return named[0] if len({text.casefold() for text in named}) == 1 and not denied else None
 
 
 def _changed(override: Override, kind: str, wanted: Any, got: Any) -> Finding:
