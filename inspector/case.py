@@ -76,7 +76,7 @@ class Case:
 
     max_tokens: Annotated[int, Field(ge=1, le=MAX_TOKENS)] = 512
     temperature: Annotated[float, Field(ge=0)] = 0.0
-    top_k: Annotated[int, Field(ge=1)] | None = None
+    top_k: Annotated[int, Field(ge=1, le=2**31)] | None = None
     top_p: Annotated[float, Field(gt=0, le=1)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**64)] | None = None
     beams: Annotated[int, Field(ge=1, le=MAX_BEAMS)] = 1
@@ -90,6 +90,9 @@ class Case:
             if any(key in fields for key in CONSTRAINT_KEYS):
                 raise InspectorError("Give one constraint: any_json or another, not both.")
             fields["schema"] = ANY_JSON
+        listed = fields.get("choices")
+        if isinstance(listed, list | tuple) and any(isinstance(each, float) for each in listed):
+            raise InspectorError("choices: Put a decimal in quotes, or 1.10 would become 1.1.")
         if "messages" in fields:
             fields = _with_messages(fields.pop("messages"), fields)
         if "prompt" not in fields:

@@ -1,5 +1,6 @@
 """A file or a paste, as a case: a case file, a saved trace, or a server request."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ def read_case(text: str, folder: Path | None = None) -> Opened:
     try:
         data = files.parse_data(text)
     except InspectorError:
-        if folder is not None and not any(mark in text for mark in ("curl ", ".create(", ".post(")):
+        if re.match(r"(\s*#.*)*\s*(version|name|prompt|system|schema):", text):  # meant as a case
             raise
         data = None
     named = isinstance(data, dict) and "messages" in data and "/" not in str(data.get("model", "/"))
@@ -39,7 +40,7 @@ def read_case(text: str, folder: Path | None = None) -> Opened:
 
 
 def is_trace(text: str) -> bool:
-    return f'"{trace_file.FORMAT}"' in text[:100]
+    return bool(re.search(rf'(?<!\\)"format":\s*"{trace_file.FORMAT}"', text))
 
 
 def case_from_data(data: dict[str, Any], folder: Path | None) -> Case:

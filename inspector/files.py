@@ -62,6 +62,7 @@ def write_text(path: PathLike, text: str) -> None:
             target.write_bytes(text.encode())
             return
         draft = target.with_name(f".{target.name}.{os.getpid()}")
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(text.encode())
             draft.replace(target)

@@ -6,7 +6,7 @@ no model library.
 
 import codecs
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -197,11 +197,11 @@ class Trace:
 
         return fixes_for(self, finding)
 
-    def try_fixes(self, finding: "Finding | None" = None) -> list["Trial"]:
-        """Run each of `fixes`, and say what came of it."""
+    def try_fixes(self, fixes: "Sequence[Fix] | None" = None) -> list["Trial"]:
+        """Run these fixes, or all of them, and say what came of each."""
         from inspector.api import try_fixes
 
-        return try_fixes(self, self.fixes(finding))
+        return try_fixes(self, self.fixes() if fixes is None else fixes)
 
     def branch(self, step: int, force: str | int | None = None, *, mask: bool = True) -> "Trace":
         """Go back to `step`, force a text or a token id or lift the mask, and continue."""

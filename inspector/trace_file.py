@@ -72,6 +72,8 @@ def _from_data(data: dict[str, Any]) -> Trace:
 
 def _check(trace: Trace) -> None:
     """What the views rely on, beyond the types."""
+    if not trace.steps:
+        raise InspectorError("it has no steps.")
     for index, step in enumerate(trace.steps):
         figures = (step.log_total, step.log_allowed_mass, step.entropy, step.constrained_entropy)
         if not (

@@ -31,6 +31,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         width=120,
         label_visibility="collapsed",
     )
+    st.caption("times each", width="content")
 
 with refusals():
     if engines or models or approaches or sampling:

@@ -80,7 +80,10 @@ else:
     key = f"engines-{trace.id}"
     step = st.session_state.get(key)
     token_strip(
-        trace, "engine-strip", step or 0, lambda chosen: st.session_state.update({key: chosen})
+        trace,
+        "engine-strip",
+        -1 if step is None else step,
+        lambda chosen: st.session_state.update({key: chosen}),
     )
     asked = f"{key}-{step}"
     if step is not None and (says := answer_to(asked, "engines_at", trace, step)):

@@ -113,6 +113,16 @@ def test_a_case_is_not_taken_for_a_schema_nor_a_schema_for_a_case():
         inspector.load_case(SAMPLES / "enum-missing.json")
 
 
+def test_a_file_may_hold_an_sdk_call_or_a_trace_in_any_order(tmp_path):
+    (tmp_path / "call.py").write_text(
+        "class A(BaseModel):\n    n: int\n\nclient.chat.completions.parse(\n"
+        "    messages=[{'role': 'user', 'content': 'Hi'}], response_format=A\n)"
+    )
+    assert inspector.load_case(tmp_path / "call.py").schema["additionalProperties"] is False
+    resaved = json.dumps(json.loads(SAVED), sort_keys=True)
+    assert read_case(resaved).case == trace_file.loads(SAVED).case
+
+
 def test_a_pasted_case_cannot_name_a_file():
     for key in (
         f"schema: {SAMPLES / 'enum-missing.json'}",
@@ -139,6 +149,8 @@ def test_yaml_keeps_what_looks_like_another_type():
         ({"regex": "a", "choices": ["a"]}, "one constraint"),
         ({"choices": "abc"}, "choices"),
         ({"temprature": 1}, "Did you mean 'temperature'"),
+        ({"choices": [1.10]}, "in quotes"),
+        ({"top_k": 2**63}, "top_k"),
         ({"max_tokens": 0}, "max_tokens"),
         ({"engine": "fast"}, "Unknown engine"),
     ],

@@ -136,7 +136,8 @@ def broken_rule(schema: Schema, path: Path, value: Any) -> tuple[str, Any] | Non
     else:
         rules = [schema]
     types = keyword_values(schema, path, "type")
-    if isinstance(value, float) and "integer" in str(types) and "number" not in str(types):
+    only_whole = "integer" in str(types) and "number" not in str(types)
+    if isinstance(value, float) and only_whole and not keyword_values(schema, path, "enum"):
         return "type", "integer"  # JSON Schema takes 9.0 for an integer, and no engine writes it
     validator = validator_of(schema)
     try:

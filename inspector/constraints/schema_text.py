@@ -14,7 +14,8 @@ def read_schema(text: str, class_name: str | None = None) -> dict[str, Any]:
         from inspector.constraints.pydantic_source import schema_from_source
 
         return schema_from_source(text, class_name)
-    schema = files.parse_data(text)
+    fenced = re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL)  # as copied from a chat
+    schema = files.parse_data(fenced[1] if fenced else text)
     if not isinstance(schema, dict):
         raise InspectorError('A schema is an object, such as {"type": "object", ...}.')
     return schema

@@ -51,7 +51,8 @@ def replay(case: Case, text: str, *, watcher: Watcher) -> Task[Trace]:
     setup = yield from set_up(case.replace(beams=1), watcher)
     tokenizer = setup.writer.tokenizer
     forced = [*tokenizer.encode(text), tokenizer.stop_tokens[0]]
-    setup = dataclasses.replace(setup, case=setup.case.replace(max_tokens=len(forced)))
+    limit = max(case.max_tokens, len(forced))
+    setup = dataclasses.replace(setup, case=setup.case.replace(max_tokens=limit))
     return (yield from _write(setup, Origin("replay"), watcher, forced=forced))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from inspector.diagnosis.finding import Finding, Severity, quote
 from inspector.diagnosis.meaning import words
@@ -22,20 +23,32 @@ def about_the_run(trace: Trace) -> Iterator[Finding]:
     for attempt in trace.attempts:
         if attempt.outcome in ("refused", "limit"):
             message = f"{attempt.engine} {attempt.reason}. {trace.engine} ran in its place."
-            yield Finding("engine-gap", "suspect", 0, "$", message, "engine", "engine")
+            source: Any = "model" if "vocabulary" in attempt.reason else "engine"
+            yield Finding("engine-gap", "suspect", 0, "$", message, source, "engine")
     runaway = _runaway(trace)
     if runaway:
         yield runaway
     elif trace.stop_reason == "length":
-        limit = "token limit" if len(trace.steps) >= trace.case.max_tokens else "context length"
-        message = f"The {limit} ended the run after {len(trace.steps)} tokens, in mid-answer."
-        yield Finding("truncated", "harmful", last, _path_at(trace, last), message)
+        yield _truncated(trace)
     if trace.stop_reason == "dead-end":
         message = f"{trace.case.engine} allowed no token at all here, so the output is unfinished."
         yield Finding("engine-gap", "harmful", last, _path_at(trace, last), message, "engine")
     if trace.stop_reason == "stop":
         yield from _invalid(trace)
     yield from _blocked_but_valid(trace)
+
+
+def _truncated(trace: Trace) -> Finding:
+    count, choices = len(trace.steps), trace.case.choices or ()
+    limit = "token limit" if count >= trace.case.max_tokens else "context length"
+    whole_choice = [choice for choice in choices if choice.startswith(trace.answer)] == [
+        trace.answer
+    ]
+    whole = bool(trace.valid) and (trace.reading.structured or whole_choice)
+    where = "with only the stop token missing" if whole else "in mid-answer"
+    message = f"The {limit} ended the run after {count} token{'s' * (count > 1)}, {where}."
+    severity: Severity = "cosmetic" if whole else "harmful"
+    return Finding("truncated", severity, count - 1, _path_at(trace, count - 1), message)
 
 
 def _path_at(trace: Trace, step: int) -> str:

@@ -2,7 +2,8 @@
 
 import difflib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Literal
 
 from inspector.case import MAX_TOKENS, Case
@@ -33,6 +34,20 @@ class Fix:
         prompt = f"{case.prompt.rstrip()}\n{self.addition}" if self.addition else case.prompt
         return case.replace(**self.changes, prompt=prompt, note="", expect=None)
 
+    def apply_to_edited(self, original: Case, edited: Case) -> Case:
+        """Keep what has changed since the run, such as by another fix, unless they clash."""
+        if (
+            not edited.prompt.startswith(original.prompt.rstrip())
+            and edited.constraint != original.constraint
+        ):
+            return self.apply(original)  # another case altogether
+        changes = {
+            key: _merged(getattr(original, key), getattr(edited, key), new)
+            for key, new in self.changes.items()
+        }
+        addition = "" if self.addition in edited.prompt else self.addition
+        return replace(self, changes=changes, addition=addition).apply(edited)
+
     def diff(self, case: Case) -> str:
         case = case.replace(note="", expect=None)
         before, after = (each.to_yaml().splitlines() for each in (case, self.apply(case)))
@@ -40,11 +55,29 @@ class Fix:
         return "\n".join(" …" if line.startswith("@@") else line for line in lines)
 
 
+def _merged(base: Any, edited: Any, fixed: Any) -> Any:
+    if repr(fixed) == repr(base):  # as text, since the order of keys counts
+        return edited
+    if not all(isinstance(each, dict) for each in (base, edited, fixed)):
+        return fixed
+    removed = (base.keys() - fixed.keys()) | (base.keys() - edited.keys())
+    order = edited | fixed if list(base) == list(fixed) else fixed | edited
+    return {
+        key: _merged(base.get(key), edited[key], fixed[key])
+        if key in edited and key in fixed
+        else value
+        for key, value in order.items()
+        if key not in removed
+    }
+
+
 def fixes_for(trace: Trace, finding: Finding | None = None) -> list[Fix]:
     findings = [finding] if finding else [f for f in trace.findings if f.severity != "cosmetic"]
     fixes: dict[str, Fix] = {}
     for each in findings if trace.case.constraint else ():
-        for fix in (*_to_schema(trace, each), *_to_engine(trace, each), *_to_prompt(trace, each)):
+        groups = [_to_schema(trace, each), _to_engine(trace, each), _to_prompt(trace, each)]
+        # A date in another format is best asked for, not let through.
+        for fix in chain(*(reversed(groups) if each.keyword == "format" else groups)):
             try:
                 fixes.setdefault(fix.diff(trace.case), fix)
             except InspectorError:  # the edit does not suit this schema's dialect

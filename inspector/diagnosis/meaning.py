@@ -9,6 +9,7 @@ import regex
 from dateutil import parser as dates
 
 _NUMERAL = r"\d+(?:[.,]\d+)*"
+_NEGATIVE = rf"(?<=[\s:=(\[])[-−]{_NUMERAL}"
 _SCALES = {"k": 3, "thousand": 3, "million": 6, "mn": 6, "billion": 9, "bn": 9}
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
@@ -112,8 +113,9 @@ class Source:
     """A text that values may have been taken from."""
 
     def __init__(self, text: str) -> None:
-        self._words = f" {' '.join(found := words(text))} "
-        self._amounts = {abs(number) for word in set(found) for number in amounts(word)}
+        self._words = f" {' '.join(words(text))} "
+        found = {*words(re.sub(_NEGATIVE, " ", text)), *re.findall(_NEGATIVE, text)}
+        self._amounts = {number for word in found for number in amounts(word)}
         for scaled in re.findall(rf"{_NUMERAL} ?(?:{'|'.join(_SCALES)})\b", text.lower()):
             self._amounts |= amounts(scaled)
 
@@ -121,8 +123,12 @@ class Source:
         if isinstance(value, bool) or is_nothing(value):
             return False
         if is_number(value) or (_is_numeral(value) and amounts(value)):
-            return any(abs(number) in self._amounts for number in amounts(value))
+            return self._has_amount(value)
         return f" {' '.join(words(value))} " in self._words
+
+    def _has_amount(self, value: Any) -> bool:
+        """`12 below zero` gives -12, but `-12` does not give 12."""
+        return any({number, abs(number)} & self._amounts for number in amounts(value))
 
     def count(self, value: Any) -> int:
         return len(re.findall(f" (?={re.escape(' '.join(words(value)))} )", self._words))
@@ -130,7 +136,7 @@ class Source:
     def gives_amount(self, value: Any) -> bool:
         """Like `gives`, but `2.75 kg` also counts where the text has `2.75 kilos`."""
         short = len(words(value)) <= 2
-        return self.gives(value) or (short and any(abs(n) in self._amounts for n in amounts(value)))
+        return self.gives(value) or (short and self._has_amount(value))
 
     def gives_date(self, value: Any) -> bool:
         """Whether the parts of a date or time are all there, in any order or spelling."""

@@ -41,7 +41,8 @@ def _edits(trace: Trace, schema: Schema, finding: Finding, path: Path) -> Iterat
         yield f"Add {quote(wanted)} to the enum", path, lambda part: _add_option(part, wanted)
     elif keyword == "type" and wanted is not None:
         integer = "integer" in str(keyword_values(schema, path, "type"))
-        name = "number" if integer and amounts(wanted) else _type_of(wanted)
+        decimal = any(number % 1 for number in amounts(wanted) if abs(number) < 10**15)
+        name = "number" if integer and decimal else _type_of(wanted)
         if name not in keyword_values(schema, path, "type"):
             yield f"Change the type to {name}", path, lambda part: _retype(part, name)
     elif keyword in ("maxLength", "maxItems"):
@@ -119,6 +120,8 @@ def _add_option(part: Schema, value: Any) -> None:
         part["enum"] = [part.pop("const")]
     if "enum" in part:
         part["enum"] = [*part["enum"], value]
+        if part.get("type") not in (None, "number", _type_of(value)):
+            del part["type"]  # the enum says it all
 
 
 def _unrequire(part: Schema, name: str | int) -> None:

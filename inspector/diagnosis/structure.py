@@ -9,9 +9,9 @@ from inspector.constraints.schema import keyword_values
 from inspector.diagnosis.finding import Finding, Severity, quote
 from inspector.diagnosis.intent import Divergence, diverge
 from inspector.diagnosis.keys import key_finding
-from inspector.diagnosis.meaning import Source, same_meaning
+from inspector.diagnosis.meaning import Source, is_number, same_meaning
 from inspector.diagnosis.override import Override, shown
-from inspector.diagnosis.scanner import Lexeme
+from inspector.diagnosis.scanner import Lexeme, read_value
 from inspector.paths import Path, format_path
 
 
@@ -83,7 +83,12 @@ def _value(override: Override, divergence: Divergence, got: Lexeme) -> Finding:
         message = f"{story}, which means the same: {why}."
         return override.finding("value-blocked", "cosmetic", path, message, **details)
     lost = override.lost(wanted.value, got.value, keyword, divergence.shared - 1)
-    kind, source = "value-blocked", "schema" if lost else "model"
+    # Behind a blocked quote, it may have found a value that the prompt gives just as well.
+    requoted = wanted.quoted and not got.quoted and is_number(read_value(wanted.value))
+    lost = lost and not (requoted and override.reading.source.gives(got.value))
+    # Another model might have written the same thing in the form that the schema asks for.
+    only_form = requoted or keyword in ("format", "pattern", None)
+    kind, source = "value-blocked", "schema" if lost and not only_form else "model"
     if keyword == "maxLength":
         kind = "cut-short"
     elif closed_early and keyword in (None, "minLength", "pattern", "format"):
@@ -126,14 +131,16 @@ def _could_not_close(override: Override, divergence: Divergence, got: Lexeme) ->
 
 
 def _forced_on(override: Override, got: Lexeme) -> Finding:
-    if got.kind == "close":
+    if got.kind == "close" or not got.path:
         return override.spelling()
     parent, value = got.path[:-1], override.reading.values.get(got.path)
     if in_list := isinstance(got.stack[-1].child, int):
         what, keyword, more = "list", "minItems", "another item"
     else:
         what, keyword, more = "object", "required", f"a value for {format_path(got.path)}"
-    rule = keyword if keyword_values(override.schema or {}, parent, keyword) else None
+    settings = keyword_values(override.schema or {}, parent, keyword)
+    named = in_list or any(isinstance(names, list) and got.path[-1] in names for names in settings)
+    rule = keyword if settings and named else None
     message = (
         f"Wanted to close the {what} with {override.blocked}, and {rule or 'the constraint'} "
         f"made it write {more}{f': {shown(value)}' if value else ''}."
@@ -178,14 +185,18 @@ def _shape(override: Override, wanted: list[Lexeme], got: Lexeme) -> Finding:
         for each in wanted
         if each.kind == "value" and each.path[: len(first.path)] == first.path
     ]
+    gives = override.reading.source.gives
+    numbers = (each for each in inside if is_number(each.value) and gives(each.value))
+    if first.text == "{" and is_number(got.value) and not gives(got.value):
+        first = next(numbers, first)  # the object only wrapped the number that was lost
     sample: Any = {"{": {}, "[": []}.get(first.text, first.value)
     keyword, why = override.rule_broken(got.path, sample)
     written = Source(override.trace.answer)
     severity: Severity = "suspect"
-    unwrapped = (
-        first.text == "{" and got.kind == "value" and override.reading.source.gives(got.value)
-    )
-    if unwrapped or (inside and all(written.gives(each.value) for each in inside)):
+    unwrapped = first.text == "{" and got.kind == "value" and gives(got.value)
+    if first is not wanted[0]:
+        severity = "harmful"
+    elif unwrapped or (inside and all(written.gives(each.value) for each in inside)):
         severity = "cosmetic"
     elif first.text != "{" and len(got.text) > 1 and any(_new_values(override, inside)):
         severity = "harmful"

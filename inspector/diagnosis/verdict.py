@@ -52,7 +52,8 @@ def _headline(trace: Trace) -> tuple[Level, str]:
     if trace.stop_reason == "stopped":
         return "unknown", "Stopped before the end" + ", and not probed" * (trace.evidence is None)
     if not any(step.masked for step in trace.steps):
-        return "unknown", "No mask was applied: this is the model's own answer"
+        own = not any(step.forced for step in trace.steps)
+        return "unknown", "No mask was applied" + ": this is the model's own answer" * own
     if trace.evidence is None:
         count = len(overridden_steps(trace))
         return "unknown", f"Not probed: the mask overrode {count} step{'s' * (count != 1)}"

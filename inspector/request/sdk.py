@@ -137,6 +137,9 @@ class _Calls(Classes):
                 "OpenAI's SDK would make every field required. Here a field with a default may "
                 "be left out."
             )
+        for each in objects:  # as the SDK does: engines differ on keys that a schema does not name
+            if each.get("type") == "object":
+                each.setdefault("additionalProperties", False)
         return schema
 
     def _plain(self, body: Any) -> Any:

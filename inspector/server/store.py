@@ -71,11 +71,13 @@ class Store:
         rows = self._select("draft from drafts where owner = ?", owner)
         return json.loads(rows[0][0]) if rows else None
 
-    def save_draft(self, owner: str, draft: dict[str, Any]) -> None:
-        with (
-            suppress(InspectorError),
-            transaction(self.path, TABLES) as database,
-        ):  # the page still holds it
+    def update_draft(self, owner: str, changes: dict[str, Any]) -> None:
+        """Only what changed, so that two tabs do not undo each other."""
+        # If this fails, the page still holds it.
+        with suppress(InspectorError), transaction(self.path, TABLES) as database:
+            database.execute("begin immediate")
+            row = database.execute("select draft from drafts where owner = ?", (owner,)).fetchone()
+            draft = (json.loads(row[0]) if row else {}) | changes
             database.execute("replace into drafts values (?, ?)", (owner, json.dumps(draft)))
 
     def _select(self, query: str, key: str) -> list[Any]:

@@ -40,7 +40,7 @@ def import_result() -> None:
     if (dropped := st.session_state.pop("dropped", None)) is not None:
         left_out = "".join(f"\n• {sentence}" for sentence in dropped)
         notice(
-            "Loaded into the editor. Press Run."
+            "Loaded into the editor. Press Run: the page still shows the run before."
             + (f" Not carried over:{left_out}" if dropped else ""),
             "clean",
         )

@@ -7,6 +7,7 @@ import streamlit as st
 from inspector.diagnosis.finding import Finding
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.trials import Trial
+from inspector.errors import InspectorError
 from inspector.trace import Trace
 from inspector.ui.parts import literal, notice, refusals, result_of, run_card, show
 from inspector.ui.step_panel import choose_step
@@ -32,7 +33,7 @@ def findings_panel(trace: Trace) -> None:
 
 def _finding(trace: Trace, finding: Finding, index: int) -> None:
     fix = next(iter(_allowed_fixes(trace, finding)), None)
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="center", key=f"finding-{index}"):
         show("finding", finding)
         st.button(
             "Show", key=f"show-{index}", type="tertiary", on_click=choose_step, args=(finding.step,)
@@ -89,13 +90,17 @@ def _trial(trial: Trial, key: str) -> None:
 def _outcome(trial: Trial, key: str) -> None:
     notice(trial.summary, "clean" if trial.outcome == "fixed" else "")
     if trial.after:
-        show("run", trial.before, "Before")
+        show("run", trial.before, "Before", None, False)
         run_card(trial.after, "After", key)
 
 
 def _apply_button(fix: Fix, trace: Trace, key: str) -> None:
     if st.button("Apply", key=f"apply-{key}", help="Put the changed case in the editor"):
-        current().edit(fix.apply(trace.case))
+        visit = current()
+        try:
+            visit.edit(fix.apply_to_edited(trace.case, visit.case()))
+        except InspectorError:  # the editor holds no case just now
+            visit.edit(fix.apply(trace.case))
         st.session_state["dropped"] = ()
         st.rerun()
 

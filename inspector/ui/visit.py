@@ -40,17 +40,17 @@ class Visit:
         self._versions: dict[str, int] = {}
 
     def remember(self, **values: Any) -> None:
-        if any(
-            name not in self.draft or self.draft[name] != value for name, value in values.items()
-        ):
-            self.draft |= values
-            self.store.save_draft(self.owner, self.draft)
+        draft = self.draft
+        if changed := {k: v for k, v in values.items() if k not in draft or draft[k] != v}:
+            self.draft |= changed
+            self.store.update_draft(self.owner, changed)
 
     def set(self, **values: Any) -> None:
         """Like `remember`, and the widgets that show these take the new values too."""
         for name in values:
             self._versions[name] = self._versions.get(name, 0) + 1
-        self.remember(**values)
+        self.draft |= values
+        self.store.update_draft(self.owner, values)
 
     def widget(
         self, widget: Callable[..., Any], name: str, label: str, default: Any = "", **options: Any

@@ -95,6 +95,32 @@ def test_a_blocked_point_is_the_type_s_doing_also_before_zeros():
     assert (trace.findings[0].kind, trace.findings[0].keyword) == ("value-blocked", "type")
 
 
+def test_a_lost_minus_sign_is_harm_also_inside_a_wanted_object():
+    schema = object_of(a={"type": "integer", "minimum": 0})
+    trace = scripted("It is -12", '{"a":', (" ", " {", '"value": -12}}'), "12}", schema=schema)
+    assert serious(trace) == [("harmful", "value-blocked", "$.a")]
+    assert (trace.findings[0].wanted, trace.findings[0].keyword) == (-12, "minimum")
+
+
+def test_a_value_found_behind_a_blocked_quote_is_not_harm():
+    trace = scripted("1. 2 lamps", '{"a":', (" ", ' "', '1"}'), "2}", schema=object_of(a="integer"))
+    assert serious(trace) == [("suspect", "value-blocked", "$.a")]
+
+
+@pytest.mark.parametrize(("choices", "level"), [(["Yes"], "clean"), (["Yes", "Yes!"], "harmful")])
+def test_a_whole_answer_at_the_token_limit_is_not_cut_off(choices, level):
+    assert scripted("?", "Yes", finished=False, choices=choices).verdict.level == level
+
+
+def test_a_second_fix_keeps_the_first():
+    tokens = ['{"a": 2', ("7", ".", "75,"), '5, "b": "', ("x", "Rome", '"}'), '"}']
+    trace = scripted("2.75 in Rome", *tokens, schema=object_of(a="integer", b={"enum": ["x"]}))
+    case = trace.case
+    for finding in trace.findings:
+        case = trace.fixes(finding)[0].apply_to_edited(trace.case, case)
+    assert case.schema == object_of(a="number", b={"enum": ["x", "Rome"]})
+
+
 def test_a_regex_is_diagnosed_by_the_word_that_was_broken_off():
     trace = scripted("It weighs 2.75 kg", "2", ("7", ".", "75 kg"), "5", regex=r"\d+")
     assert serious(trace) == [("harmful", "value-blocked", "$")]

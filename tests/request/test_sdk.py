@@ -78,7 +78,9 @@ def test_each_sdk(server, call):
     request = read_request(HEAD + call)
     assert request.case.server == server
     assert request.case.prompt == "It weighs 2.75 kg"
-    assert request.case.schema == Parcel.model_json_schema()
+    closed = re.search(r"_format=Parcel\b(?!\.)|function_tool", call)  # as OpenAI's SDK sends it
+    extra = {"additionalProperties": False} if closed else {}
+    assert request.case.schema == Parcel.model_json_schema() | extra
     assert "SECRET" not in repr(request)
 
 

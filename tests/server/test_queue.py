@@ -109,9 +109,16 @@ def test_runs_are_listed_and_deleted_by_their_owner_only(tmp_path):
     assert store.get(trace.id) is None
 
 
+def test_two_tabs_keep_each_other_s_typing(tmp_path):
+    store = Store(tmp_path / "runs.sqlite")
+    store.update_draft("ann", {"prompt": "one"})
+    store.update_draft("ann", {"regex": "two"})
+    assert store.draft("ann") == {"prompt": "one", "regex": "two"}
+
+
 def test_a_run_that_cannot_be_stored_stays_open(tmp_path):
     (tmp_path / "file").touch()
     store, trace = Store(tmp_path / "file" / "runs.sqlite"), scripted("Hello", "a")
     store.add("ann", trace)
-    store.save_draft("ann", {"prompt": "x"})
+    store.update_draft("ann", {"prompt": "x"})
     assert store.get(trace.id) is trace and "Nothing can be kept" in store.unsaved[trace.id]

@@ -16,6 +16,7 @@ export default function ({ parentElement, data, setStateValue }) {
   function mark(step) {
     root.querySelector(".chosen")?.classList.remove("chosen");
     const token = tokens[(root.step = step)], strip = root.firstChild;
+    if (!token) return;
     token.classList.add("chosen");
     const below = token.offsetTop - strip.scrollTop;
     if (below < 0 || below > strip.clientHeight - 30) strip.scrollTop = token.offsetTop - 60;
