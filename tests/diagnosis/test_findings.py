@@ -217,7 +217,7 @@ TOKENS = PIECES | st.tuples(
 def test_any_output_and_any_probes_can_be_diagnosed(opening, tokens, constraint, finished):
     trace = scripted("x 1 null", opening, *tokens, finished=finished, **constraint)
     assert all(0 <= finding.step < len(trace.steps) for finding in trace.findings)
-    assert all(fix.apply(trace.case) != trace.case for fix in trace.fixes())
+    assert all(fix.diff(trace.case) for fix in trace.fixes())
     assert notebook_view(trace)
     pressures = trace.fields()[["content_pressure", "layout_pressure"]]
     assert pressures.to_numpy().sum() == pytest.approx(sum(step.pressure for step in trace.steps))
