@@ -116,7 +116,7 @@ def _findings(visit: Visit, result: SuiteResult, outcome: Outcome, version: Any)
     )
     for index, group in enumerate(serious[:GROUPS]):
         offered = fixes[index] if fixable else []
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(horizontal=True, vertical_alignment="center", key=f"finding-{index}"):
             show_suite("group", group)
             chosen = _fix_buttons(offered, index, group.severity == "harmful" and not index)
         if chosen is not None:
