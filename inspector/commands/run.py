@@ -36,11 +36,13 @@ def run(
     case = _case(case_file, given(flags))
     trace = api.run(case, probes=probes) if replay is None else api.replay(replay, case)
     trials = trace.try_fixes() if try_fixes else None
-    _print(trace, trials, form)
-    if save:
-        trace.save(save)
-    if report:
-        trace.save_report(report)
+    try:  # files first, since `| head` may end the printing; a failed save still shows the run
+        if save:
+            trace.save(save)
+        if report:
+            trace.save_report(report)
+    finally:
+        _print(trace, trials, form)
 
 
 def _case(case_file: str | None, options: dict[str, Any]) -> "Case":

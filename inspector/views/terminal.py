@@ -105,6 +105,12 @@ class DownloadWatcher(Watcher):
         self._tenth = -1
 
     def stage(self, text: str, fraction: float | None = None) -> None:
-        if text.startswith("Downloading") and fraction and int(10 * fraction) != self._tenth:
+        small = text.endswith((" of 0 MB", " of 1 MB"))  # a few settings files
+        if (
+            text.startswith("Downloading")
+            and not small
+            and fraction
+            and int(10 * fraction) != self._tenth
+        ):
             self._tenth = int(10 * fraction)
             print(text, file=sys.stderr)
