@@ -185,7 +185,7 @@ class Trace:
 
         return findings_of(self)
 
-    @property
+    @cached_property
     def verdict(self) -> "Verdict":
         from inspector.diagnosis.verdict import verdict_of
 

@@ -49,7 +49,6 @@ def check(
     writers = (result.save, result.save_junit, result.save_csv, result.save_report)
     for write, path in zip(writers, (save, junit, csv, report), strict=True):
         if path:
-            _make_folder(Path(path).parent)
             write(path)
     if traces:
         _make_folder(Path(traces))

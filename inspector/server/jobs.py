@@ -33,6 +33,7 @@ class Job:
     tokens: list[tuple[bytes, float]] = field(default_factory=list)
     result: Any = None  # for a failed job, the message
     tries: int = 0
+    stopping: bool = False
     ended: threading.Event = field(default_factory=threading.Event)
 
 
@@ -87,7 +88,7 @@ class Queue:
             if job.state == "queued":
                 self._end(job, "stopped", None)
             elif job.state == "running":
-                job.stage, job.tries = "Stopping", 2
+                job.stage, job.stopping = "Stopping", True
                 self._send("stop", job.id, None)
 
     def close(self) -> None:
@@ -156,7 +157,7 @@ class Queue:
         with self._lock:
             self._channel = None
             for job in self._jobs.values():
-                if job.state == "running" and job.stage == "Stopping":
+                if job.state == "running" and job.stopping:
                     self._end(job, "stopped", None)
                 elif job.state == "running" and job.tries < 2:
                     job.state, job.stage = (
