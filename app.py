@@ -3,13 +3,12 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from inspector.server.access import Gate
-from inspector.server.services import services
+from inspector.dashboard.access import Gate
+from inspector.dashboard.services import services
+from inspector.dashboard.ui import browser, dialogs, editor, parts, visit
 
 
 def main() -> None:
-    from inspector.ui import browser, dialogs, editor, parts, visit
-
     st.set_page_config("Logit Inspector", "🔍", "wide", 350)
     browser.set_up_page()
     pages = [

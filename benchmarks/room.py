@@ -21,8 +21,8 @@ from websockets.sync.client import connect
 from benchmarks import inputs
 from benchmarks.measuring import machine, peak_memory, print_ratio, timed
 from benchmarks.recipe import Recipe
-from inspector.case import DEFAULT_MODEL
-from inspector.server.store import Store
+from inspector.dashboard.run_store import RunStore
+from inspector.records.settings import DEFAULT_MODEL
 from tests.browser.driving import serving
 
 VISITORS = 30
@@ -107,7 +107,7 @@ def main():
             pool.submit(look_on)
             seconds, runs = timed(lambda: list(pool.map(Visitor.run, visitors)))
             done.set()
-        traces = [Store(Path(home) / "runs.sqlite").get(run) for run in runs]
+        traces = [RunStore(Path(home) / "runs.sqlite").get(run) for run in runs]
     right = sum(
         trace.case.prompt == case["prompt"]
         and [step.token for step in trace.steps] == [step[0] for step in steps]

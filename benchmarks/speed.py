@@ -8,11 +8,11 @@ import inspector
 from benchmarks import inputs
 from benchmarks.measuring import machine, print_ratio, timed, whole_command
 from benchmarks.recipe import Recipe
-from inspector import trace_file
-from inspector.case import DEFAULT_MODEL
-from inspector.decoding.guesser import Memory
-from inspector.decoding.model import model_for
-from inspector.tasks import Watcher
+from inspector.core.tasks import Watcher
+from inspector.decoding import local
+from inspector.models.model import model_for
+from inspector.records import trace_file
+from inspector.records.settings import DEFAULT_MODEL
 
 SEEDS = range(101, 106)
 
@@ -26,7 +26,7 @@ class Bench:
         """A new case finds no cached prompt, and no earlier output to guess from."""
         loaded = model_for(inspector.make_case("-", model=self.model), Watcher())
         loaded.network(Watcher()).tree.clear()
-        loaded.memory = Memory()
+        local._memories.clear()
 
     def unseen(self, case):
         """The same constraint in other words, so that our side has to compile it again."""

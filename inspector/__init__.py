@@ -3,36 +3,49 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from inspector.errors import InspectorError
+from inspector.core.errors import InspectorError
 
 if TYPE_CHECKING:
-    from inspector.api import check_text, compare, make_case, replay, run, run_many
-    from inspector.case import Case
-    from inspector.case_file import load_case
-    from inspector.decoding.track import track
-    from inspector.diagnosis.finding import Finding
+    from inspector.api.suites import SuiteResult, check
+    from inspector.api.traces import Trace, check_text, compare, load, replay, run, run_many
+    from inspector.api.tracked import track
+    from inspector.readers.arguments import make_case
+    from inspector.readers.case_file import load_case
+    from inspector.records.case import Case
+    from inspector.records.finding import Finding
     from inspector.request import read_request, to_python, to_request
-    from inspector.suite.checking import check
-    from inspector.trace import Trace
-    from inspector.trace_file import load
 
-# Names load on first use, so that `--help` and the helper processes start at once.
+# Names load on first use, so that the helper processes start at once.
 _HOMES = {
-    "api": ("check_text", "compare", "make_case", "replay", "run", "run_many"),
-    "case": ("Case",),
-    "case_file": ("load_case",),
-    "decoding.track": ("track",),
-    "diagnosis.finding": ("Finding",),
+    "api.suites": ("SuiteResult", "check"),
+    "api.traces": ("Trace", "check_text", "compare", "load", "replay", "run", "run_many"),
+    "api.tracked": ("track",),
+    "readers.arguments": ("make_case",),
+    "readers.case_file": ("load_case",),
+    "records.case": ("Case",),
+    "records.finding": ("Finding",),
     "request": ("read_request", "to_python", "to_request"),
-    "suite.checking": ("check",),
-    "trace": ("Trace",),
-    "trace_file": ("load",),
 }
 __all__ = [
-    "Case", "Finding", "InspectorError", "Trace", "check", "check_text", "compare", "load",
-    "load_case", "make_case", "read_request", "replay", "run", "run_many", "to_python",
-    "to_request", "track",
-]  # fmt: skip
+    "Case",
+    "Finding",
+    "InspectorError",
+    "SuiteResult",
+    "Trace",
+    "check",
+    "check_text",
+    "compare",
+    "load",
+    "load_case",
+    "make_case",
+    "read_request",
+    "replay",
+    "run",
+    "run_many",
+    "to_python",
+    "to_request",
+    "track",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from inspector.api import jobs
+from inspector.core.errors import InspectorError
+from inspector.dashboard.ui.comparing import sample_shifts, side_by_side
+from inspector.dashboard.ui.parts import notice, refusals, result_of
+from inspector.dashboard.ui.visit import current
 from inspector.diagnosis import variants
 from inspector.diagnosis.verdict import MARKS
-from inspector.errors import InspectorError
-from inspector.ui.comparing import sample_shifts, side_by_side
-from inspector.ui.parts import notice, refusals, result_of
-from inspector.ui.visit import current
 
 visit = current()
 st.subheader("Compare", anchor=False)
@@ -45,7 +46,7 @@ with refusals():
             cases = variants.across_models(case, visit.policy.models_for(case))
         else:
             cases = variants.across_engines(case) if engines else variants.across_approaches(case)
-        visit.start("run_many", cases, not sampling, key="compare")
+        visit.start(jobs.Sample(cases) if sampling else jobs.RunMany(cases), "compare")
         st.session_state["picked"] = []
 
 runs = {
@@ -63,16 +64,18 @@ picked = st.multiselect(
     persist_state="session",
 )
 
-job = visit.job("compare")
+ticket = visit.ticket("compare")
 if picked:
     side_by_side(
         {f"Run {n}": trace for n, run in enumerate(picked, 1) if (trace := visit.trace(run))}
     )
-elif job is None:
+elif ticket is None:
     notice(
         "Nothing to compare yet. “Across approaches” is a good start: it shows what the model says "
         "unaided, what a schema in the prompt achieves, and what the mask adds."
     )
-elif results := result_of(job):
-    was_sampling = not job.arguments[1]
-    (sample_shifts if was_sampling else side_by_side)(results)
+elif results := result_of(ticket):
+    if isinstance(ticket.job, jobs.Sample):
+        sample_shifts(results)
+    else:
+        side_by_side(results)

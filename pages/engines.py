@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from inspector.api import jobs
+from inspector.core.errors import InspectorError
+from inspector.dashboard.ui.browser import token_strip
+from inspector.dashboard.ui.parts import answer_to, notice, refusals, result_of, show
+from inspector.dashboard.ui.step_panel import SHARE
+from inspector.dashboard.ui.visit import current
+from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.variants import across_engines
-from inspector.errors import InspectorError
-from inspector.trace import Trace
-from inspector.ui.browser import token_strip
-from inspector.ui.parts import answer_to, notice, refusals, result_of, show
-from inspector.ui.step_panel import SHARE
-from inspector.ui.visit import current
 from inspector.views.comparison import engine_rows
 from inspector.views.tables import acceptance_table, disagreement_table
 
@@ -23,14 +24,14 @@ with st.container():
         with refusals():
             if (case := visit.case()).constraint is None:
                 raise InspectorError("The case has no constraint. Choose one in the editor.")
-            visit.start("run_many", across_engines(case), key="engines")
-    if results := result_of(visit.job("engines")):
+            visit.start(jobs.RunMany(across_engines(case)), "engines")
+    if results := result_of(visit.ticket("engines")):
         show(
             "table",
             ["Engine", "Compiles", "Compile time", "Mask time a step", "Output", "Valid"],
             engine_rows(results),
         )
-        traces = {name: each for name, each in results.items() if isinstance(each, Trace)}
+        traces = {name: each for name, each in results.items() if isinstance(each, Diagnosed)}
         for note in next((each.verdict.notes for each in traces.values()), ()):
             show("faint", note)
         with st.container(horizontal=True):
@@ -50,14 +51,14 @@ with st.container(), refusals():
     if (checking or replaying) and not text:
         raise InspectorError("Paste an output first.")
     if checking:
-        visit.start("check_text", visit.case(), text, key="check")
+        visit.start(jobs.CheckText(visit.case(), text), "check")
     if replaying:
-        visit.open(visit.start("replay", visit.case(), text).id)
-    if check := result_of(visit.job("check")):
+        visit.open(visit.start(jobs.Replay(visit.case(), text)).id)
+    if check := result_of(visit.ticket("check")):
         problems = "".join(f" {each.path}: {each.message}." for each in check.validation.problems)
-        says = {True: "valid.", False: "invalid.", None: "unknown."}[check.validation.valid]
+        validity = {True: "valid.", False: "invalid.", None: "unknown."}[check.validation.valid]
         notice(
-            f"The validator says: {says}{problems}",
+            f"The validator says: {validity}{problems}",
             "clean" if check.validation.valid else "harmful",
         )
         rows = [
@@ -86,7 +87,7 @@ else:
         lambda chosen: st.session_state.update({key: chosen}),
     )
     asked = f"{key}-{step}"
-    if step is not None and (says := answer_to(asked, "engines_at", trace, step)):
+    if step is not None and (says := answer_to(asked, jobs.AskEngines(trace, step))):
         for name, why in says.items():
             if isinstance(why, str):
                 show("faint", f"{name} {why}.")

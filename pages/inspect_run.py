@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from inspector.case_file import sample_files
-from inspector.ui.findings_panel import findings_panel
-from inspector.ui.lesson_parts import exercise_reminder
-from inspector.ui.parts import notice, result_of, run_card, show
-from inspector.ui.run_tabs import run_tabs
-from inspector.ui.step_panel import step_panel
-from inspector.ui.visit import current
+from inspector.dashboard.ui.findings_panel import findings_panel
+from inspector.dashboard.ui.lesson_parts import exercise_reminder
+from inspector.dashboard.ui.parts import notice, result_of, run_card, show
+from inspector.dashboard.ui.run_tabs import run_tabs
+from inspector.dashboard.ui.step_panel import step_panel
+from inspector.dashboard.ui.visit import current
+from inspector.readers.case_file import sample_files
 
 visit = current()
 with st.container():
@@ -17,11 +17,11 @@ run_id = st.query_params.get("run") or visit.draft["run"]
 if st.query_params.get("run") != run_id:
     st.query_params["run"] = run_id
 
-job = visit.queue.get(run_id)
+ticket = visit.queue.get(run_id)
 with st.container():
-    finished = job is None or result_of(job) is not None
+    finished = ticket is None or result_of(ticket) is not None
 trace = visit.trace(run_id) if finished else None
-if trace or job:
+if trace or ticket:
     visit.remember(run=run_id)
 
 if trace:

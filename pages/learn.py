@@ -1,8 +1,8 @@
 """Learn: predict, see a real run, then try it on Inspect. It needs no model and no network."""
 
-from inspector.learn.course import load_course
-from inspector.ui.lesson_page import lesson_page
-from inspector.ui.parts import notice
+from inspector.dashboard.lessons.course import load_course
+from inspector.dashboard.ui.lesson_page import lesson_page
+from inspector.dashboard.ui.parts import notice
 
 course = load_course()
 if course.lessons:

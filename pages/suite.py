@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from inspector.ui import suite_form
-from inspector.ui.parts import refusals
-from inspector.ui.suite_results import results, show_suite
-from inspector.ui.visit import current
+from inspector.dashboard.ui import suite_form
+from inspector.dashboard.ui.parts import refusals
+from inspector.dashboard.ui.suite_results import results, show_suite
+from inspector.dashboard.ui.visit import current
 
 visit = current()
 show_suite("style")

@@ -2,7 +2,7 @@
 
 from PIL import Image, ImageDraw, ImageFont
 
-from inspector.home import SAMPLES
+from inspector.core.home import SAMPLES
 
 RECEIPT = [
     ("CORNER BAKERY", ""),

@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 import inspector
-from inspector.case import Case
-from inspector.case_file import sample_files
-from inspector.home import SAMPLES
-from inspector.learn.course import BUILT_IN, lesson_files, load_lesson, runs_of
-from inspector.learn.lesson import read_lesson
+from inspector.core.home import SAMPLES
+from inspector.dashboard.lessons.course import BUILT_IN, lesson_files, load_lesson, runs_of
+from inspector.dashboard.lessons.lesson import read_lesson
+from inspector.readers.case_file import sample_files
+from inspector.records.case import Case
 
 
 def record(case: Case, path: Path) -> None:

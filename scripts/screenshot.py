@@ -4,7 +4,7 @@ import tempfile
 
 from playwright.sync_api import sync_playwright
 
-from inspector.home import DASHBOARD
+from inspector.core.home import DASHBOARD
 from tests.browser.driving import chromium_path, serving
 
 if __name__ == "__main__":

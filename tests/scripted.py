@@ -3,9 +3,10 @@
 import numpy as np
 
 import inspector
-from inspector.constraints.validation import validate
-from inspector.step import record
-from inspector.trace import Attempt, Evidence, Probe, Provenance, Trace, Validation
+from inspector import Trace
+from inspector.constraints.validation import Validation, validate
+from inspector.records.step import record
+from inspector.records.trace import Attempt, Evidence, Probe, Provenance
 
 STOP = "<stop>"
 HOSTILE = [

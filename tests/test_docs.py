@@ -10,9 +10,9 @@ import pytest
 
 import inspector
 from benchmarks.diagnosis import labelled
-from inspector.case_file import read_case, sample_files
 from inspector.cli import main
-from inspector.home import SAMPLES
+from inspector.core.home import SAMPLES
+from inspector.readers.case_file import read_case, sample_files
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -66,7 +66,7 @@ KINDS = re.findall(
     ("kind", "name", "message", "title", "gave"), KINDS, ids=[row[0] for row in KINDS]
 )
 def test_each_kind_s_example_and_fix(kind, name, message, title, gave):
-    others = (case for case in labelled("starter") + labelled("first") if case.name == name)
+    others = (case for case, _ in labelled("starter") + labelled("first") if case.name == name)
     trace = inspector.run(
         inspector.load_case(sample_files()[name]) if name in sample_files() else next(others)
     )

@@ -1,14 +1,11 @@
 """A regex as a small automaton over characters.
 
-Building one can take for ever, so that is done in the sandbox: see `drawable`.
+Building one can take for ever, so callers do it in the sandbox.
 """
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
-
-from inspector.errors import InspectorError
 
 MAX_STATES = 500
 OTHER = ""  # stands for every character that the pattern does not name
@@ -45,26 +42,6 @@ class Automaton:
             if target is not None:
                 exits.setdefault(target, []).append(character)
         return exits
-
-
-def drawable(pattern: str) -> Automaton:
-    """`automaton_of`, safe to call from a page. Raises InspectorError, and says why."""
-    if isinstance(built := _built_in_sandbox(pattern), str):
-        raise InspectorError(f"This pattern cannot be drawn: {built}.")
-    return built
-
-
-@lru_cache(maxsize=128)  # refusals too, or every click would wait out the time limit again
-def _built_in_sandbox(pattern: str) -> Automaton | str:
-    from inspector.engines import sandbox
-    from inspector.tasks import drive
-
-    try:
-        return drive(sandbox.call(f"{__name__}:automaton_of", pattern))
-    except sandbox.Refused as error:
-        return str(error)
-    except sandbox.LimitReached as error:
-        return f"building its states {error}"
 
 
 def automaton_of(pattern: str) -> Automaton:

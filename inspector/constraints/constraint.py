@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-import regex
-
-from inspector.errors import InspectorError
+from inspector.constraints.patterns import compile_pattern
+from inspector.constraints.schema import check_schema
+from inspector.core.errors import InspectorError
 
 MAX_CHARACTERS = 1_000_000
-MAX_UNROLLED = 100_000
-Kind = Literal["schema", "regex", "choices", "lark", "gbnf"]
+ConstraintKind = Literal["schema", "regex", "choices", "lark", "gbnf"]
 
 
 @dataclass(frozen=True)
 class Constraint:
-    kind: Kind
+    kind: ConstraintKind
     text: str  # JSON for a schema or choices
 
     @property
@@ -38,7 +37,7 @@ class Constraint:
         return f"Answer only with {form.get(self.kind, 'text in this grammar')}:\n{self.text}"
 
 
-def grammar_kind(grammar: str) -> Kind:
+def grammar_kind(grammar: str) -> ConstraintKind:
     return "gbnf" if re.search(r"^[ \t]*[\w-]+\s*::=", grammar, re.MULTILINE) else "lark"
 
 
@@ -47,8 +46,6 @@ def check_constraint(constraint: Constraint) -> None:
     if len(constraint.text) > MAX_CHARACTERS:
         raise InspectorError(f"The constraint is over {MAX_CHARACTERS:,} characters.")
     if constraint.kind == "schema":
-        from inspector.constraints.schema import check_schema
-
         check_schema(json.loads(constraint.text))
     elif constraint.kind == "choices":
         choices = json.loads(constraint.text)
@@ -60,35 +57,3 @@ def check_constraint(constraint: Constraint) -> None:
         )
     elif constraint.kind == "regex":
         compile_pattern(constraint.text)
-
-
-def compile_pattern(pattern: str) -> "regex.Pattern[str]":
-    """Python's reading of a pattern, with `\\p{...}` too, which the engines take."""
-    if _unrolled_length(pattern) > MAX_UNROLLED:
-        raise InspectorError(f"The regex {pattern[:60]!r} repeats over {MAX_UNROLLED:,} times.")
-    try:
-        return regex.compile(pattern)
-    except regex.error as error:
-        details = vars(error)  # its stubs lack these attributes
-        place = "" if details["pos"] is None else f" at character {details['pos'] + 1}"
-        message = f"The regex {pattern[:60]!r} is invalid{place}: {details['msg']}."
-        raise InspectorError(message) from None
-    except (RecursionError, ValueError, KeyError) as error:
-        raise InspectorError(f"The regex {pattern[:60]!r} cannot be read.") from error
-
-
-def _unrolled_length(pattern: str) -> int:
-    """regex writes counted repeats out, so a pattern of a few bytes could take gigabytes."""
-    groups, last = [0], 0
-    for part in re.finditer(
-        r"\\[xu]\{\w+\}|\\.|\[(?:\\.|[^\]\\[])*+\]|\{(\d+)[,\d]*\}|[()]", pattern
-    ):
-        if part[0] == "(":
-            groups.append(1)
-        elif part[0] == ")" and len(groups) > 1:
-            last = groups.pop()
-            groups[-1] += last
-        elif part[1]:
-            repeated = last if pattern[part.start() - 1] == ")" else 1
-            groups[-1] = min(MAX_UNROLLED + 1, groups[-1] + repeated * int(part[1][:9]))
-    return sum(groups)

@@ -14,9 +14,9 @@ from jsonschema.exceptions import ValidationError, best_match
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from inspector.constraints.constraint import compile_pattern
-from inspector.errors import InspectorError
-from inspector.paths import Path, format_path
+from inspector.constraints.patterns import compile_pattern
+from inspector.core.errors import InspectorError
+from inspector.core.json_paths import JsonPath, format_path
 
 Schema = dict[str, Any]
 MATCH_SECONDS = 2.0
@@ -91,7 +91,7 @@ def _check_parts(part: Any, resolver: Any) -> None:
         )
 
 
-def parts_at(schema: Schema, path: Path) -> list[Schema]:
+def parts_at(schema: Schema, path: JsonPath) -> list[Schema]:
     """The parts of `schema` that may rule the value at `path`, references and unions opened."""
     parts = _opened(schema, [schema])
     for name in path:
@@ -124,11 +124,11 @@ def _opened(root: Schema, pending: list[Any]) -> list[Schema]:
     return list(parts.values())
 
 
-def keyword_values(schema: Schema, path: Path, keyword: str) -> list[Any]:
+def keyword_values(schema: Schema, path: JsonPath, keyword: str) -> list[Any]:
     return [part[keyword] for part in parts_at(schema, path) if keyword in part]
 
 
-def broken_rule(schema: Schema, path: Path, value: Any) -> tuple[str, Any] | None:
+def broken_rule(schema: Schema, path: JsonPath, value: Any) -> tuple[str, Any] | None:
     """The keyword that `value` would break at `path`, with its setting. None if it is allowed."""
     if path:
         parents = parts_at(schema, path[:-1])

@@ -5,18 +5,33 @@ A pattern or grammar can take for ever, so callers run this in the sandbox.
 
 import json
 import re
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from jsonschema.exceptions import best_match
 
-from inspector.constraints.constraint import Constraint, compile_pattern
+from inspector.constraints.constraint import Constraint
 from inspector.constraints.gbnf import to_lark
+from inspector.constraints.patterns import compile_pattern
 from inspector.constraints.schema import validator_of
-from inspector.paths import format_path
-from inspector.trace import Problem, Validation
+from inspector.core.json_paths import format_path
 
 MAX_PROBLEMS = 20
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    keyword: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Validation:
+    valid: bool | None = None  # None: no constraint, or the validator could not tell
+    problems: tuple[Problem, ...] = ()
+    valid_inside: bool = False  # valid JSON stands within other text, such as a code fence
 
 
 def validate(constraint: Constraint, text: str) -> Validation:

@@ -6,10 +6,11 @@ and a mask that agree with it.
 
 import numpy as np
 
+from inspector.core.tasks import Task
 from inspector.decoding.loop import Enforcer, Writer
-from inspector.step import log_sum_and_entropy
-from inspector.tasks import Task
-from inspector.trace import Trace
+from inspector.models.tokenizer import Tokenizer
+from inspector.records.step import log_sum_and_entropy
+from inspector.records.trace import Record
 
 # The largest change of a log-probability that rounding explains. At 16 bits, padding a row or
 # reading it in one pass moves a logit by several of its last places.
@@ -18,7 +19,7 @@ HALF_DRIFT = 0.75
 COMPARED = 10  # of the likeliest tokens
 
 
-def model_agrees(trace: Trace, writer: Writer) -> Task[bool]:
+def model_agrees(trace: Record, writer: Writer) -> Task[bool]:
     """Judged at the first step, which depends on the weights and on all of the prompt."""
     if not writer.prompt.tokens:
         return False
@@ -30,7 +31,7 @@ def model_agrees(trace: Trace, writer: Writer) -> Task[bool]:
     return bool(drift <= (FLOAT32_DRIFT if trace.provenance.precision == "float32" else HALF_DRIFT))
 
 
-def mask_agrees(trace: Trace, enforcer: Enforcer) -> Task[bool]:
+def mask_agrees(trace: Record, enforcer: Enforcer) -> Task[bool]:
     written: list[int] = []
     for step in trace.steps:
         mask, _ = yield from enforcer.mask(written)
@@ -43,3 +44,11 @@ def mask_agrees(trace: Trace, enforcer: Enforcer) -> Task[bool]:
             break  # the engine has no state beyond a blocked token
         written.append(step.token)
     return True
+
+
+def tokens_agree(trace: Record, tokenizer: Tokenizer) -> bool:
+    known = range(tokenizer.size)
+    has_prompt = bool(trace.prompt_tokens) and all(token in known for token in trace.prompt_tokens)
+    return (has_prompt or bool(trace.case.images)) and all(
+        token in known and tokenizer.piece(token) == piece for token, piece in trace.pieces.items()
+    )

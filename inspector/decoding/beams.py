@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from inspector.core.tasks import Task, gather
 from inspector.decoding.loop import Enforcer, Position, Writer
-from inspector.decoding.tracking import masked, recorded
-from inspector.step import Step, log_sum_and_entropy
-from inspector.tasks import Task, gather
+from inspector.decoding.processor import masked, recorded
+from inspector.records.step import Step, log_sum_and_entropy
 
 
 @dataclass(frozen=True)

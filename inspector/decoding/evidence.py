@@ -3,62 +3,48 @@
 import dataclasses
 from typing import Any
 
-from inspector.decoding.loop import Enforcer, Position, Writer, decode
-from inspector.decoding.options import score_options
-from inspector.diagnosis.choices import MAX_OPTIONS, patterns_to_list, plan_forks
+from inspector.core.tasks import Stop, Task, Watcher, gather
+from inspector.decoding.backend import Ability, Backend, Continuation
+from inspector.diagnosis.choices import MAX_OPTIONS, patterns_to_list, plan_options
+from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.intent import PROBE_TOKENS, is_plain, plan_probes
-from inspector.engines import sandbox
-from inspector.tasks import Stop, Task, Watcher, caught, gather
-from inspector.trace import Evidence, Probe, Trace
-
-_matches: dict[str, list[str]] = {}
+from inspector.engines.sandboxed import few_matches
+from inspector.records.trace import Evidence, Options, Probe
 
 
-def with_evidence(
-    trace: Trace, writer: Writer, enforcer: Enforcer, watcher: Watcher
-) -> Task[Trace]:
+def with_evidence(trace: Diagnosed, backend: Backend, watcher: Watcher) -> Task[Diagnosed]:
+    if Ability.CONTINUE not in backend.abilities:
+        return trace
     try:
         watcher.stage("Probing what the model wanted")
-        matches = {}
-        for pattern in patterns_to_list(trace):
-            matches[pattern] = yield from _few_matches(pattern)
-        probes: list[Task[Any]] = [_probe(trace, writer, step) for step in plan_probes(trace)]
-        forks = plan_forks(trace, matches) if enforcer.masks else []
-        found: list[Any] = yield from gather(
-            [*probes, *(score_options(trace, writer, enforcer, f) for f in forks)]
-        )
+        both: list[Task[Any]] = [
+            gather(_probe(trace, backend, step) for step in plan_probes(trace.reading)),
+            _scored_options(trace, backend),
+        ]
+        probes, options = yield from gather(both)
     except Stop:
         return trace
-    evidence = Evidence(tuple(found[: len(probes)]), tuple(found[len(probes) :]))
-    return dataclasses.replace(trace, evidence=evidence)
+    return dataclasses.replace(trace, evidence=Evidence(tuple(probes), tuple(options)))
 
 
-def _probe(trace: Trace, writer: Writer, step: int) -> Task[Probe]:
+def _probe(trace: Diagnosed, backend: Backend, step: int) -> Task[Probe]:
     """Take the blocked leader after all, and go on greedily until the intent is plain."""
-    tokenizer = writer.tokenizer
-    written = [*(each.token for each in trace.steps[:step]), trace.steps[step].tokens[0]]
 
-    def so_far() -> Probe:
-        text = tokenizer.text(written)[trace.offsets[step] :].rstrip("\ufffd")
-        return Probe(step, text, written[-1] in tokenizer.stop_tokens)
+    def as_probe(continuation: Continuation) -> Probe:
+        return Probe(step, continuation.text[trace.offsets[step] :], continuation.finished)
 
-    def enough() -> bool:
-        return (probe := so_far()).finished or is_plain(trace.reading, probe)
+    def enough(continuation: Continuation) -> bool:
+        return is_plain(trace.reading, as_probe(continuation))
 
-    def take(position: Position) -> int | None:
-        written.append(int(position.logits.argmax()))
-        return None if enough() else written[-1]
-
-    if not enough():
-        yield from decode(writer, Enforcer(tokenizer), written, step + PROBE_TOKENS, take)
-    return so_far()
+    prefix = [*trace.tokens[:step], trace.steps[step].leading.token]
+    return as_probe((yield from backend.continue_unmasked(prefix, step + PROBE_TOKENS, enough)))
 
 
-def _few_matches(pattern: str) -> Task[list[str]]:
-    if pattern not in _matches:
-        if len(_matches) > 256:
-            _matches.clear()
-        function = "inspector.constraints.automaton:finite_strings"
-        listed = yield from caught(sandbox.call(function, pattern, MAX_OPTIONS))
-        _matches[pattern] = listed if isinstance(listed, list) else []
-    return _matches[pattern]
+def _scored_options(trace: Diagnosed, backend: Backend) -> Task[list[Options]]:
+    if Ability.SCORE_OPTIONS not in backend.abilities:
+        return []
+    matches = {}
+    for pattern in patterns_to_list(trace.reading):
+        matches[pattern] = yield from few_matches(pattern, MAX_OPTIONS)
+    plans = plan_options(trace.reading, matches)
+    return (yield from gather(backend.score_options(trace, plan) for plan in plans))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from inspector.decoding.tokenizer import Tokenizer
+from inspector.models.tokenizer import Tokenizer
 
 START = -1
 LONGEST_MATCH = 4

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inspector.core.tasks import Task
 from inspector.decoding.guesser import Guesser, Memory
-from inspector.decoding.network import Network, Query
-from inspector.decoding.prompt import Prompt
-from inspector.decoding.tokenizer import Tokenizer
 from inspector.engines.choosing import Masks
-from inspector.tasks import Task
+from inspector.models.network import Network, Query
+from inspector.models.prompt import Prompt
+from inspector.models.tokenizer import Tokenizer
 
 LONGEST_GUESS = 47
 

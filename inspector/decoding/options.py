@@ -5,34 +5,36 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from inspector.core.tasks import Task, gather
 from inspector.decoding.loop import Enforcer, Writer
-from inspector.diagnosis.choices import Fork
-from inspector.step import log_sum_and_entropy
-from inspector.tasks import Task, gather
-from inspector.trace import Choice, Option, Trace
+from inspector.diagnosis.choices import OptionsPlan
+from inspector.records.step import log_sum_and_entropy
+from inspector.records.trace import Option, Options, Record
 
 NEGLIGIBLE = 1e-4  # of the masked probability; a path this unlikely is not followed
 WIDEST = 24
 _ENDS_WORD = np.array([byte < 128 and not chr(byte).isalnum() for byte in range(256)])
 
 
-def score_options(trace: Trace, writer: Writer, enforcer: Enforcer, fork: Fork) -> Task[Choice]:
+def score_options(
+    trace: Record, writer: Writer, enforcer: Enforcer, plan: OptionsPlan
+) -> Task[Options]:
     tokenizer = writer.tokenizer
-    tokens = [step.token for step in trace.steps]
-    prefix = tokens[: fork.step]
-    spellings = [{tuple(tokenizer.encode(text))} for text in fork.texts]
-    emitted = fork.texts[fork.chosen]
-    for end in range(fork.step + 1, min(len(tokens), fork.step + len(emitted.encode())) + 1):
-        if tokenizer.text(tokens[fork.step : end]) == emitted:
-            spellings[fork.chosen].add(tuple(tokens[fork.step : end]))
+    tokens = trace.tokens
+    prefix = tokens[: plan.step]
+    spellings = [{tuple(tokenizer.encode(text))} for text in plan.texts]
+    emitted = plan.texts[plan.chosen]
+    for end in range(plan.step + 1, min(len(tokens), plan.step + len(emitted.encode())) + 1):
+        if tokenizer.text(tokens[plan.step : end]) == emitted:
+            spellings[plan.chosen].add(tuple(tokens[plan.step : end]))
     firsts = tokenizer.first_bytes
-    endings = firsts == ord('"') if fork.quoted else _ENDS_WORD[firsts]
+    endings = firsts == ord('"') if plan.quoted else _ENDS_WORD[firsts]
     every = [(index, spelling) for index, each in enumerate(spellings) for spelling in each]
     found = yield from gather(_whole(writer, prefix, spelling, endings) for _, spelling in every)
     scores = np.bincount([index for index, _ in every], found)
-    shares = yield from _masked_shares(writer, enforcer, prefix, fork)
-    options = map(Option, fork.labels, scores.tolist(), shares)
-    return Choice(fork.step, fork.path, fork.labels[fork.chosen], tuple(options))
+    shares = yield from _masked_shares(writer, enforcer, prefix, plan)
+    options = map(Option, plan.labels, scores.tolist(), shares)
+    return Options(plan.step, plan.path, plan.labels[plan.chosen], tuple(options))
 
 
 def _whole(
@@ -47,12 +49,14 @@ def _whole(
 
 
 def _masked_shares(
-    writer: Writer, enforcer: Enforcer, prefix: list[int], fork: Fork
+    writer: Writer, enforcer: Enforcer, prefix: list[int], plan: OptionsPlan
 ) -> Task[list[float]]:
     """Follow every likely spelling under the mask, until it can be only one option."""
-    tokenizer, ending = writer.tokenizer, b'"' if fork.quoted else b"\0"
-    targets = [text.encode() + ending for text in fork.texts]
+    tokenizer, ending = writer.tokenizer, b'"' if plan.quoted else b"\0"
+    targets = [text.encode() + ending for text in plan.texts]
     shares = [0.0] * len(targets)
+    is_json = enforcer.masks is not None and enforcer.masks.rules.constraint.kind == "schema"
+    bare_json = is_json and not plan.quoted  # a number or a word, which any delimiter ends
     paths: list[tuple[float, list[int], bytes]] = [(1.0, prefix, b"")]
     while paths and len(paths[0][1]) < writer.room:
         masks = yield from gather(enforcer.mask(tokens) for _, tokens, _ in paths)
@@ -65,11 +69,7 @@ def _masked_shares(
             chances = share * np.exp(logits - log_sum_and_entropy(logits)[0])
             for token, chance in zip(allowed.tolist(), chances.tolist(), strict=True):
                 piece = b"\0" if token in tokenizer.stop_tokens else tokenizer.piece(token)
-                if (
-                    not fork.quoted
-                    and enforcer.masks
-                    and enforcer.masks.rules.constraint.kind == "schema"
-                ):
+                if bare_json:
                     piece = piece.translate(bytes.maketrans(b",}]\n", b"\0\0\0\0"))
                     piece = piece.replace(b" ", b"\0") if text.strip() else piece
                 longer = text + piece

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from inspector.case import Case
 from inspector.constraints.schema import Schema, keyword_values, parts_at
-from inspector.diagnosis.finding import Finding
-from inspector.files import to_json
-from inspector.paths import Path, parse_path
+from inspector.core.files import to_json
+from inspector.core.json_paths import JsonPath, parse_path
+from inspector.records.case import Case
+from inspector.records.finding import Finding, Kind
 
 TYPES = {
     "integer": "a whole number, rounded if need be",
@@ -38,11 +38,11 @@ def additions(case: Case, finding: Finding) -> Iterator[tuple[str, str]]:
             yield "State the allowed values", case.constraint.instruction
         yield "Ask for the answer only", "Reply with the answer only, and no other words."
         return
-    if finding.kind == "preamble":
+    if finding.kind == Kind.PREAMBLE:
         yield "Ask for JSON only", "Reply with JSON only, and no other text."
-    elif finding.kind in ("runaway", "truncated"):
+    elif finding.kind in (Kind.RUNAWAY, Kind.TRUNCATED):
         yield "Ask for a short answer", "Keep it short, and do not repeat yourself."
-    elif finding.kind == "cut-short" and finding.keyword is None:
+    elif finding.kind == Kind.CUT_SHORT and finding.keyword is None:
         yield "Ask for other quotes", "Inside a string, write ' in place of \"."
     else:
         yield from _about_the_field(
@@ -51,11 +51,11 @@ def additions(case: Case, finding: Finding) -> Iterator[tuple[str, str]]:
     yield "Show an example", f"Use this shape: {to_json(_example(case.schema, ()))}"
 
 
-def _about_the_field(schema: Schema, finding: Finding, path: Path) -> Iterator[tuple[str, str]]:
+def _about_the_field(schema: Schema, finding: Finding, path: JsonPath) -> Iterator[tuple[str, str]]:
     name = next((part for part in reversed(path) if isinstance(part, str)), "The answer")
     keyword = finding.keyword or ""
     settings = keyword_values(schema, path, keyword)
-    if keyword in ("properties", "required") and finding.kind != "guess":
+    if keyword in ("properties", "required") and finding.kind != Kind.GUESS:
         keys = [key for each in keyword_values(schema, path[:-1], "properties") for key in each]
         yield "State the keys", f"Use exactly these keys, in this order: {', '.join(keys)}."
     elif options := [each for enum in keyword_values(schema, path, "enum") for each in enum]:
@@ -67,7 +67,7 @@ def _about_the_field(schema: Schema, finding: Finding, path: Path) -> Iterator[t
         yield f"State the {keyword}", f"{name} must be {LIMITS[keyword].format(settings[0])}."
 
 
-def _example(schema: Schema, path: Path) -> Any:
+def _example(schema: Schema, path: JsonPath) -> Any:
     part = {key: value for each in reversed(parts_at(schema, path)) for key, value in each.items()}
     kind = part["type"][0] if isinstance(part.get("type"), list) else part.get("type")
     if len(path) >= EXAMPLE_DEPTH:

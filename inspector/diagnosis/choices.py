@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from inspector.constraints.schema import keyword_values
-from inspector.diagnosis.finding import Finding, Severity, percent, quote
+from inspector.core.files import to_json
+from inspector.core.json_paths import format_path
+from inspector.core.text import percent, quote
 from inspector.diagnosis.intent import overridden_steps
 from inspector.diagnosis.meaning import Source, is_nothing, same_meaning, words
 from inspector.diagnosis.override import shown
+from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
-from inspector.files import to_json
-from inspector.paths import format_path
-from inspector.trace import Choice, Trace
+from inspector.records.finding import Finding, Kind, Severity
+from inspector.records.trace import Options
 
 MAX_OPTIONS = 64  # in one place
 MAX_SCORED = 256  # in one run
@@ -24,7 +26,7 @@ GUESS_WORDS = 4  # a longer text is composed, not picked
 
 
 @dataclass(frozen=True)
-class Fork:
+class OptionsPlan:
     """A place to score whole options. Each text goes on from the start of `step`."""
 
     step: int
@@ -35,36 +37,32 @@ class Fork:
     quoted: bool  # an option ends with a closing quote, not just with the end of a word
 
 
-def patterns_to_list(trace: Trace) -> set[str]:
+def patterns_to_list(reading: Reading) -> set[str]:
     """The regexes whose matches, if they are few, are options."""
-    case = trace.case
-    found = (keyword_values(case.schema or {}, path, "pattern") for path in trace.reading.values)
+    case = reading.trace.case
+    found = (keyword_values(case.schema or {}, path, "pattern") for path in reading.values)
     return {pattern for patterns in found for pattern in patterns} | {*filter(None, [case.regex])}
 
 
-def plan_forks(trace: Trace, matches: dict[str, list[str]]) -> list[Fork]:
-    overridden = set(overridden_steps(trace))
+def plan_options(reading: Reading, matches: dict[str, list[str]]) -> list[OptionsPlan]:
+    overridden = set(overridden_steps(reading.trace))
     values = sorted(  # where the mask acted comes first, in case there are too many
-        trace.reading.values.values(),
-        key=lambda value: overridden.isdisjoint(trace.reading.steps_of(value)),
+        reading.values.values(),
+        key=lambda value: overridden.isdisjoint(reading.steps_of(value)),
     )
-    forks, budget = [], MAX_SCORED
+    plans, budget = [], MAX_SCORED
     for value in values:
-        fork = _fork(trace, value, _options(trace, value, matches))
-        if fork and len(fork.texts) <= budget:
-            forks.append(fork)
-            budget -= len(fork.texts)
-    return sorted(forks, key=lambda fork: fork.step)
+        plan = _plan(reading, value, _options(reading, value, matches))
+        if plan and len(plan.texts) <= budget:
+            plans.append(plan)
+            budget -= len(plan.texts)
+    return sorted(plans, key=lambda plan: plan.step)
 
 
-def _options(trace: Trace, value: Lexeme, matches: dict[str, list[str]]) -> list[str]:
-    case = trace.case
+def _options(reading: Reading, value: Lexeme, matches: dict[str, list[str]]) -> list[str]:
+    case = reading.trace.case
     if case.schema is None:
-        return (
-            []
-            if trace.reading.structured
-            else [*(case.choices or matches.get(case.regex or "", []))]
-        )
+        return [] if reading.structured else [*(case.choices or matches.get(case.regex or "", []))]
     listed = [each for enum in keyword_values(case.schema, value.path, "enum") for each in enum]
     listed += keyword_values(case.schema, value.path, "const")
     for pattern in keyword_values(case.schema, value.path, "pattern"):
@@ -77,8 +75,9 @@ def _options(trace: Trace, value: Lexeme, matches: dict[str, list[str]]) -> list
     ]
 
 
-def _fork(trace: Trace, value: Lexeme, options: list[str]) -> Fork | None:
-    options, reading = list(dict.fromkeys(options)), trace.reading
+def _plan(reading: Reading, value: Lexeme, options: list[str]) -> OptionsPlan | None:
+    trace = reading.trace
+    options = list(dict.fromkeys(options))
     is_json = trace.case.schema is not None
     written = value.text if is_json else trace.answer
     if not 1 < len(options) <= MAX_OPTIONS or written not in options:
@@ -94,21 +93,21 @@ def _fork(trace: Trace, value: Lexeme, options: list[str]) -> Fork | None:
     lead = trace.text[trace.offsets[step] : start]
     texts = tuple(lead + (option[1:-1] if quoted else option) for option in options)
     labels = tuple(json.loads(option) if quoted else option for option in options)
-    return Fork(step, format_path(value.path), labels, texts, options.index(written), quoted)
+    return OptionsPlan(step, format_path(value.path), labels, texts, options.index(written), quoted)
 
 
-def choice_traps(trace: Trace) -> Iterator[Finding]:
-    values = {format_path(path): value for path, value in trace.reading.values.items()}
-    for choice in trace.evidence.choices if trace.evidence else ():
-        steps = trace.reading.steps_of(values[choice.path]) if choice.path in values else ()
-        taken = [trace.steps[step] for step in steps if step >= choice.step]
+def choice_traps(reading: Reading) -> Iterator[Finding]:
+    values = {format_path(path): value for path, value in reading.values.items()}
+    for choice in reading.trace.scored_options:
+        steps = reading.steps_of(values[choice.path]) if choice.path in values else ()
+        taken = [reading.trace.steps[step] for step in steps if step >= choice.step]
         # Where a sampler passed over the best allowed token, the pick is not the mask's doing.
         greedy = all(step.token == step.best_allowed.token for step in taken)
         if greedy and any(step.status == "overridden" for step in taken):
             yield from _trap(choice)
 
 
-def _trap(choice: Choice) -> Iterator[Finding]:
+def _trap(choice: Options) -> Iterator[Finding]:
     def whole(text: str) -> float:  # Yes and yes are one answer
         return sum(o.score for o in choice.options if same_meaning(o.text, text))
 
@@ -122,11 +121,12 @@ def _trap(choice: Choice) -> Iterator[Finding]:
             f"{percent(whole(choice.chosen))})."
         )
         severity: Severity = "harmful" if ratio >= FAR_LIKELIER else "suspect"
-        yield Finding("choice-trap", severity, choice.step, choice.path, message, wanted=best)
+        yield Finding(Kind.CHOICE_TRAP, severity, choice.step, choice.path, message, wanted=best)
 
 
-def guesses(trace: Trace) -> Iterator[Finding]:
-    reading, case = trace.reading, trace.case
+def guesses(reading: Reading) -> Iterator[Finding]:
+    trace = reading.trace
+    case = trace.case
     if case.images:  # what a picture supports cannot be told
         return
     for path, lexeme in reading.values.items():
@@ -157,7 +157,7 @@ def guesses(trace: Trace) -> Iterator[Finding]:
                 f"token had {percent(best[flattest])}. The constraint demands a value."
             )
             yield Finding(
-                "guess",
+                Kind.GUESS,
                 "suspect",
                 flattest,
                 format_path(path),

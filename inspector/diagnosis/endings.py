@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
-from inspector.diagnosis.finding import Finding, Severity, quote
+from inspector.core.json_paths import JsonPath, format_path, parse_path
+from inspector.core.text import quote, shared_length
 from inspector.diagnosis.meaning import words
+from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
-from inspector.paths import Path, format_path, parse_path
-from inspector.sequences import shared_length
-from inspector.trace import Trace
+from inspector.records.finding import Blame, Finding, Kind, Severity
 
 TAIL_CHARACTERS = 600
 LONG_RUN = 20  # digits or whitespace characters in a row
@@ -18,58 +17,59 @@ REPEATS = 4
 LAST_WORDS = 60
 
 
-def about_the_run(trace: Trace) -> Iterator[Finding]:
+def about_the_run(reading: Reading) -> Iterator[Finding]:
+    trace = reading.trace
     last = len(trace.steps) - 1
     for attempt in trace.attempts:
         if attempt.outcome in ("refused", "limit"):
             message = f"{attempt.engine} {attempt.reason}. {trace.engine} ran in its place."
-            source: Any = "model" if "vocabulary" in attempt.reason else "engine"
-            yield Finding("engine-gap", "suspect", 0, "$", message, source, "engine")
-    runaway = _runaway(trace)
+            source: Blame = "model" if attempt.tokenizer_gap else "engine"
+            yield Finding(Kind.ENGINE_GAP, "suspect", 0, "$", message, source, "engine")
+    runaway = _runaway(reading)
     if runaway:
         yield runaway
     elif trace.stop_reason == "length":
-        yield _truncated(trace)
+        yield _truncated(reading)
     if trace.stop_reason == "dead-end":
         message = f"{trace.case.engine} allowed no token at all here, so the output is unfinished."
-        yield Finding("engine-gap", "harmful", last, _path_at(trace, last), message, "engine")
+        yield Finding(Kind.ENGINE_GAP, "harmful", last, _path_at(reading, last), message, "engine")
     if trace.stop_reason == "stop":
-        yield from _invalid(trace)
-    yield from _blocked_but_valid(trace)
+        yield from _invalid(reading)
+    yield from _blocked_but_valid(reading)
 
 
-def _truncated(trace: Trace) -> Finding:
+def _truncated(reading: Reading) -> Finding:
+    trace = reading.trace
     count, choices = len(trace.steps), trace.case.choices or ()
     limit = "token limit" if count >= trace.case.max_tokens else "context length"
     whole_choice = [choice for choice in choices if choice.startswith(trace.answer)] == [
         trace.answer
     ]
-    whole = bool(trace.valid) and (trace.reading.structured or whole_choice)
+    whole = bool(trace.valid) and (reading.structured or whole_choice)
     where = "with only the stop token missing" if whole else "in mid-answer"
     message = f"The {limit} ended the run after {count} token{'s' * (count > 1)}, {where}."
     severity: Severity = "cosmetic" if whole else "harmful"
-    return Finding("truncated", severity, count - 1, _path_at(trace, count - 1), message)
+    return Finding(Kind.TRUNCATED, severity, count - 1, _path_at(reading, count - 1), message)
 
 
-def _path_at(trace: Trace, step: int) -> str:
-    return format_path(trace.reading.places[step].path)
+def _path_at(reading: Reading, step: int) -> str:
+    return format_path(reading.places[step].path)
 
 
-def _invalid(trace: Trace) -> Iterator[Finding]:
+def _invalid(reading: Reading) -> Iterator[Finding]:
+    trace = reading.trace
     answer = trace.steps[trace.answer_step :]
     enforced = bool(answer) and all(step.masked and step.generated.allowed for step in answer)
-    starts = {
-        each.path: each.start for each in trace.reading.lexemes if each.kind in ("open", "value")
-    }
+    starts = {each.path: each.start for each in reading.lexemes if each.kind in ("open", "value")}
     for problem in trace.validation.problems if trace.valid is False else ():
         broken = problem.keyword == "syntax"
         start = len(trace.text) if broken else starts.get(parse_path(problem.path), len(trace.text))
         what = "broken JSON" if broken else f"what {problem.keyword} forbids"
         blame = f"{trace.engine or 'The mask'} let through {what}" if enforced else "Invalid"
         yield Finding(
-            kind="invalid-output",
+            kind=Kind.INVALID_OUTPUT,
             severity="harmful",
-            step=trace.reading.step_at(start),
+            step=reading.step_at(start),
             path=problem.path,
             message=f"{blame}: {problem.message}.",
             source="engine" if enforced else "model",
@@ -77,30 +77,34 @@ def _invalid(trace: Trace) -> Iterator[Finding]:
         )
 
 
-def _blocked_but_valid(trace: Trace) -> Iterator[Finding]:
+def _blocked_but_valid(reading: Reading) -> Iterator[Finding]:
     """A given text that the validator takes and the engine would not."""
+    trace = reading.trace
     if trace.origin.kind != "replay" or not trace.valid:
         return
     for index, step in enumerate(trace.steps):
         if not step.generated.allowed:
             token = quote(trace.token_text(step.token))
             message = f"{trace.engine} would block {token}, though the text is valid."
-            yield Finding("engine-gap", "suspect", index, _path_at(trace, index), message, "engine")
+            yield Finding(
+                Kind.ENGINE_GAP, "suspect", index, _path_at(reading, index), message, "engine"
+            )
 
 
-def _runaway(trace: Trace) -> Finding | None:
-    unfinished, reading = trace.stop_reason == "length", trace.reading
+def _runaway(reading: Reading) -> Finding | None:
+    trace = reading.trace
+    unfinished = trace.stop_reason == "length"
     severity: Severity = "harmful" if unfinished else "suspect"
     ending = "until the token limit" if unfinished else "over and over"
 
-    def found(offset: int, what: str, keyword: str | None, path: Path | None = None) -> Finding:
+    def found(offset: int, what: str, keyword: str | None, path: JsonPath | None = None) -> Finding:
         step = reading.step_at(offset)
-        place = _path_at(trace, step) if path is None else format_path(path)
+        place = _path_at(reading, step) if path is None else format_path(path)
         return Finding(
-            "runaway", severity, step, place, f"It wrote {what} {ending}.", keyword=keyword
+            Kind.RUNAWAY, severity, step, place, f"It wrote {what} {ending}.", keyword=keyword
         )
 
-    if repeated := _repeated_item(trace, unfinished):
+    if repeated := _repeated_item(reading, unfinished):
         path, offset, item = repeated
         return found(offset, f"the item {item}", "maxItems", path)
     start = max(reading.start, len(trace.text) - TAIL_CHARACTERS) if unfinished else reading.start
@@ -112,7 +116,7 @@ def _runaway(trace: Trace) -> Finding | None:
     if unfinished and (loop := _loop(trace.text[start:])):
         unit, length = loop
         return found(len(trace.text) - length, quote(unit), "maxLength")
-    if unfinished and (circling := _circling(trace)):
+    if unfinished and (circling := _circling(reading)):
         first = circling[0]
         in_list = len(circling) > 1
         path = first.path[:-1] if in_list else first.path
@@ -122,9 +126,9 @@ def _runaway(trace: Trace) -> Finding | None:
     return None
 
 
-def _circling(trace: Trace) -> list[Lexeme]:
+def _circling(reading: Reading) -> list[Lexeme]:
     """The open string, or the items of the open list, if they keep to a handful of words."""
-    values = list(trace.reading.values.values())
+    values = list(reading.values.values())
     last = values[-1].path if values else ()
     in_list = bool(last) and isinstance(last[-1], int)
     tail = [each for each in values if each.path[:-1] == last[:-1]] if in_list else values[-1:]
@@ -142,11 +146,10 @@ def _loop(text: str) -> tuple[str, int] | None:
     return None
 
 
-def _repeated_item(trace: Trace, unfinished: bool) -> tuple[Path, int, str] | None:
+def _repeated_item(reading: Reading, unfinished: bool) -> tuple[JsonPath, int, str] | None:
     """A list that is mostly repeats: its path, where they begin, and the commonest item."""
-    reading = trace.reading
-    items: dict[Path, list[tuple[int, str]]] = {}
-    opened: dict[Path, int] = {}
+    items: dict[JsonPath, list[tuple[int, str]]] = {}
+    opened: dict[JsonPath, int] = {}
     for lexeme in reading.lexemes:
         if lexeme.kind == "open":
             opened[lexeme.path] = lexeme.start

@@ -1,17 +1,19 @@
 """Concrete changes to a case that may cure a finding. Nothing here runs them."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Literal
 
-from inspector.case import MAX_TOKENS, Case
+from inspector.core.errors import InspectorError
+from inspector.core.text import quote
 from inspector.diagnosis import advice
-from inspector.diagnosis.finding import Finding, quote
+from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.schema_edits import edited_schemas
-from inspector.errors import InspectorError
-from inspector.trace import Trace
+from inspector.records.case import Case
+from inspector.records.finding import Finding, Kind
+from inspector.records.settings import MAX_TOKENS
 
 Target = Literal["prompt", "schema", "engine"]
 
@@ -29,10 +31,28 @@ class Fix:
         """Whether it edits the constraint, which other programs may rely on."""
         return self.target == "schema"
 
+    @property
+    def scope(self) -> str:
+        """What follows its title, wherever that is shown."""
+        contract = ", changes the output contract" if self.changes_contract else ""
+        return f"({self.target}{contract}), for {self.finding.path}"
+
+    def __str__(self) -> str:
+        return f"{self.title} {self.scope}"
+
+    def to_data(self, case: Case) -> dict[str, Any]:
+        return {
+            "title": self.title,
+            "target": self.target,
+            "path": self.finding.path,
+            "changes_contract": self.changes_contract,
+            "diff": self.diff(case),
+        }
+
     def apply(self, case: Case) -> Case:
         """Also fits a template of the case that it was made for."""
         prompt = f"{case.prompt.rstrip()}\n{self.addition}" if self.addition else case.prompt
-        return case.replace(**self.changes, prompt=prompt, note="", expect=None)
+        return case.replace(**self.changes, prompt=prompt, note="")
 
     def apply_to_edited(self, original: Case, edited: Case) -> Case:
         """Keep what has changed since the run, such as by another fix, unless they clash."""
@@ -49,7 +69,7 @@ class Fix:
         return replace(self, changes=changes, addition=addition).apply(edited)
 
     def diff(self, case: Case) -> str:
-        case = case.replace(note="", expect=None)
+        case = case.replace(note="")
         before, after = (each.to_yaml().splitlines() for each in (case, self.apply(case)))
         lines = list(difflib.unified_diff(before, after, n=1, lineterm=""))[3:]
         return "\n".join(" …" if line.startswith("@@") else line for line in lines)
@@ -71,11 +91,11 @@ def _merged(base: Any, edited: Any, fixed: Any) -> Any:
     }
 
 
-def fixes_for(trace: Trace, finding: Finding | None = None) -> list[Fix]:
-    findings = [finding] if finding else [f for f in trace.findings if f.severity != "cosmetic"]
+def fixes_for(reading: Reading, findings: Sequence[Finding]) -> list[Fix]:
+    trace = reading.trace
     fixes: dict[str, Fix] = {}
     for each in findings if trace.case.constraint else ():
-        groups = [_to_schema(trace, each), _to_engine(trace, each), _to_prompt(trace, each)]
+        groups = [_to_schema(reading, each), _to_engine(reading, each), _to_prompt(reading, each)]
         # A date in another format is best asked for, not let through.
         for fix in chain(*(reversed(groups) if each.keyword == "format" else groups)):
             try:
@@ -85,8 +105,9 @@ def fixes_for(trace: Trace, finding: Finding | None = None) -> list[Fix]:
     return [fix for diff, fix in fixes.items() if diff]
 
 
-def _to_prompt(trace: Trace, finding: Finding) -> Iterator[Fix]:
-    if finding.kind in ("engine-gap", "layout", "token-split"):
+def _to_prompt(reading: Reading, finding: Finding) -> Iterator[Fix]:
+    trace = reading.trace
+    if finding.kind in (Kind.ENGINE_GAP, Kind.LAYOUT, Kind.TOKEN_SPLIT):
         return
     for title, addition in advice.additions(trace.case, finding):
         if addition not in trace.case.prompt:
@@ -98,36 +119,36 @@ def _to_prompt(trace: Trace, finding: Finding) -> Iterator[Fix]:
         )
 
 
-def _to_engine(trace: Trace, finding: Finding) -> Iterator[Fix]:
-    case, kind = trace.case, finding.kind
+def _to_engine(reading: Reading, finding: Finding) -> Iterator[Fix]:
+    case, kind = reading.trace.case, finding.kind
 
     def fix(title: str, **changes: Any) -> Fix:
         return Fix(title, "engine", finding, changes)
 
-    if kind == "truncated":
+    if kind == Kind.TRUNCATED:
         limit = min(MAX_TOKENS, max(256, 2 * case.max_tokens))
         yield fix(f"Allow {limit} tokens", max_tokens=limit)
-    if kind in ("engine-gap", "invalid-output", "token-split") and not finding.is_fallback:
+    if kind in (Kind.ENGINE_GAP, Kind.INVALID_OUTPUT, Kind.TOKEN_SPLIT) and not finding.is_fallback:
         for engine in ("llguidance", "xgrammar"):
             yield fix(f"Use {engine}", engine=engine)
-    if kind == "choice-trap" and not case.temperature:
+    if kind == Kind.CHOICE_TRAP and not case.temperature:
         yield fix("Search with 4 beams", beams=4)
     if case.schema is None:
         return
-    if kind == "key-order":
+    if kind == Kind.KEY_ORDER:
         yield fix("Use xgrammar with keys in any order", engine="xgrammar", key_order="any")
     if finding.keyword == "whitespace":
         yield fix("Allow no whitespace", whitespace="compact")
-    elif kind in ("layout", "forced-on") and case.engine == "outlines":
+    elif kind in (Kind.LAYOUT, Kind.FORCED_ON) and case.engine == "outlines":
         yield fix("Relax whitespace", whitespace="flexible")
 
 
-def _to_schema(trace: Trace, finding: Finding) -> Iterator[Fix]:
-    case, wanted, keyword = trace.case, finding.wanted, finding.keyword
+def _to_schema(reading: Reading, finding: Finding) -> Iterator[Fix]:
+    case, wanted, keyword = reading.trace.case, finding.wanted, finding.keyword
     if case.choices and keyword == "choices" and wanted not in (None, ""):
         choices = [*case.choices, str(wanted)]
         yield Fix(f"Add the choice {quote(str(wanted))}", "schema", finding, {"choices": choices})
-    if case.schema is None or finding.kind in ("invalid-output", "engine-gap"):
+    if case.schema is None or finding.kind in (Kind.INVALID_OUTPUT, Kind.ENGINE_GAP):
         return
-    for title, schema in edited_schemas(trace, case.schema, finding):
+    for title, schema in edited_schemas(reading, case.schema, finding):
         yield Fix(title, "schema", finding, {"schema": schema})

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from inspector.diagnosis.fields import Reading
+from inspector.core.text import shared_length
+from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme, scan
-from inspector.sequences import shared_length
-from inspector.trace import Probe, Trace
+from inspector.records.trace import Probe, Record
 
 MAX_PROBES = 64
 PROBE_TOKENS = 32
@@ -26,7 +26,7 @@ class Divergence:
     got_offset: int
 
 
-def overridden_steps(trace: Trace) -> list[int]:
+def overridden_steps(trace: Record) -> list[int]:
     """Where the leader was blocked. In a replay, the given text stands for the engine's choice."""
     replay = trace.origin.kind == "replay"
     return [
@@ -36,31 +36,29 @@ def overridden_steps(trace: Trace) -> list[int]:
     ]
 
 
-def steps_to_explain(trace: Trace) -> list[int]:
+def steps_to_explain(reading: Reading) -> list[int]:
     """In a key, only the first override counts: the rest is the model reacting to forced text."""
-    reading = trace.reading
     explained, last_key = [], None
-    for step in overridden_steps(trace):
-        string = reading.string_at(trace.offsets[step])
+    for step in overridden_steps(reading.trace):
+        string = reading.string_at(reading.trace.offsets[step])
         if string is None or string is not last_key:
             explained.append(step)
         last_key = string if string and string.kind == "key" else None
     return explained
 
 
-def plan_probes(trace: Trace) -> list[int]:
-    reading = trace.reading
+def plan_probes(reading: Reading) -> list[int]:
     steps = [
         step
-        for step in steps_to_explain(trace)
-        if not (step > trace.answer_step and reading.outside(trace.offsets[step]))
+        for step in steps_to_explain(reading)
+        if not (step > reading.trace.answer_step and reading.outside(reading.trace.offsets[step]))
     ]
     if len(steps) > MAX_PROBES:
         steps.sort(key=lambda step: -reading.places[step].content_pressure)
     return sorted(steps[:MAX_PROBES])
 
 
-def leader_alone(trace: Trace, step: int) -> Probe:
+def leader_alone(trace: Record, step: int) -> Probe:
     """The probe that needs no model: the blocked token, and nothing after it."""
     leader = trace.steps[step].tokens[0]
     return Probe(step, trace.piece(leader).decode(errors="ignore"), leader in trace.special_tokens)

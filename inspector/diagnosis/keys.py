@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 from inspector.constraints.schema import keyword_values
-from inspector.diagnosis.finding import Finding, Severity, quote
+from inspector.core.json_paths import format_path
+from inspector.core.text import quote
 from inspector.diagnosis.meaning import Source, same_meaning, words
 from inspector.diagnosis.override import SHORT_WORDS, Override, shown
 from inspector.diagnosis.scanner import Lexeme
-from inspector.paths import format_path
+from inspector.records.finding import Finding, Kind, Severity
 
 
 def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) -> Finding:
@@ -19,7 +20,7 @@ def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) ->
     written = next((each for each in reading.lexemes if each.path == key.path), None)
     if written and written.end <= override.offset:
         message = f"Wanted to write the key {quote(name)} a second time."
-        return override.finding("key-blocked", "cosmetic", key.path, message)
+        return override.finding(Kind.KEY_BLOCKED, "cosmetic", key.path, message)
     value = next((each for each in wanted[1:2] if each.kind == "value"), None)
     story = f"Wanted {quote(name)}" + (f": {shown(value)}" if value else "")
     story += f", got the key {quote(got.value)}" if got and got.kind == "key" else ""
@@ -30,21 +31,21 @@ def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) ->
         if why := _why_missed(override, name, value, got):
             message = f"{story}: the schema's properties lack that key{why}"
             return override.finding(
-                "key-blocked", "suspect", key.path, message, source="schema", **details
+                Kind.KEY_BLOCKED, "suspect", key.path, message, source="schema", **details
             )
         message = f"{story}: the schema lacks that key, and nothing that the prompt gave was lost."
-        return override.finding("key-blocked", "cosmetic", key.path, message, **details)
+        return override.finding(Kind.KEY_BLOCKED, "cosmetic", key.path, message, **details)
     required = [
         names for names in keyword_values(schema, parent, "required") if isinstance(names, list)
     ]
     if got and got.kind == "close" and any(name in names for names in required):
         message = f"{story}, which the schema requires and {override.trace.case.engine} blocks."
         return override.finding(
-            "engine-gap", "suspect", key.path, message, source="engine", **details
+            Kind.ENGINE_GAP, "suspect", key.path, message, source="engine", **details
         )
     severity, outcome = _out_of_order(override, key, value, got, written is not None)
     message = f"{story}: the engine's order of keys rules it out here. {outcome}."
-    return override.finding("key-order", severity, key.path, message, source="engine", **details)
+    return override.finding(Kind.KEY_ORDER, severity, key.path, message, source="engine", **details)
 
 
 def _why_missed(override: Override, name: str, value: Lexeme | None, got: Lexeme | None) -> str:
@@ -106,5 +107,5 @@ def _text_after_value(override: Override, bare: Lexeme) -> Finding | None:
         f"Wanted to go on with {quote(bare.text)}, but the value had ended at {shown(before)}."
     )
     return override.finding(
-        "cut-short", "harmful" if lost else "suspect", before.path, message, wanted=wanted
+        Kind.CUT_SHORT, "harmful" if lost else "suspect", before.path, message, wanted=wanted
     )

@@ -3,13 +3,14 @@
 from typing import Any
 
 from inspector.constraints.schema import broken_rule
-from inspector.diagnosis.fields import Reading
-from inspector.diagnosis.finding import Finding, Severity, percent, quote
+from inspector.core.json_paths import JsonPath, format_path
+from inspector.core.text import percent, quote
 from inspector.diagnosis.intent import leader_alone
 from inspector.diagnosis.meaning import Source, is_number, words
+from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
-from inspector.paths import Path, format_path
-from inspector.trace import Probe
+from inspector.records.finding import Finding, Kind, Severity
+from inspector.records.trace import Probe
 
 SURE = 0.3  # a leader with less is one of several words that the model had in mind
 READ_FROM_PICTURE = 0.8  # a picture cannot be searched, so the model's certainty stands in
@@ -36,7 +37,7 @@ class Override:
         )
 
     def finding(
-        self, kind: str, severity: Severity, path: Path, message: str, **more: Any
+        self, kind: Kind, severity: Severity, path: JsonPath, message: str, **more: Any
     ) -> Finding:
         return Finding(kind, severity, self.probe.step, format_path(path), message, **more)
 
@@ -45,10 +46,12 @@ class Override:
         ahead = self.reading.text[self.offset :]
         if self.leader.text.strip() and ahead.startswith(self.leader.text):
             message = f"The engine blocks {self.blocked}, and wrote the same text in other tokens."
-            return self.finding("token-split", "cosmetic", (), message, source="engine")
-        return self.finding("layout", "cosmetic", (), f"Wanted other whitespace: {self.blocked}.")
+            return self.finding(Kind.TOKEN_SPLIT, "cosmetic", (), message, source="engine")
+        return self.finding(
+            Kind.LAYOUT, "cosmetic", (), f"Wanted other whitespace: {self.blocked}."
+        )
 
-    def rule_broken(self, path: Path, value: Any) -> tuple[str | None, str]:
+    def rule_broken(self, path: JsonPath, value: Any) -> tuple[str | None, str]:
         """The keyword that a value breaks, and a clause that says so."""
         rule = broken_rule(self.schema, path, value) if self.schema is not None else None
         if rule is None:
@@ -75,7 +78,7 @@ class Override:
     def _chosen_score(self) -> float:
         """The whole probability of the option that was written here, if options were scored."""
         path = format_path(self.reading.places[self.probe.step].path)
-        choices = self.trace.evidence.choices if self.trace.evidence else ()
+        choices = self.trace.scored_options
         return sum(
             o.score for c in choices if c.path == path for o in c.options if o.text == c.chosen
         )

@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
-from inspector.diagnosis.finding import Finding, Severity, quote
+from inspector.core.text import quote
 from inspector.diagnosis.meaning import Source, same_meaning, words
 from inspector.diagnosis.override import Override
 from inspector.diagnosis.scanner import read_value
+from inspector.records.finding import Finding, Kind, Severity
 
 PROSE_WORDS = 3
 
@@ -25,20 +26,22 @@ def in_text(override: Override) -> Finding:
         return _at_start(override, before + wanted, _plain(reading.trace.answer))
     if not words(wanted) and (override.probe.finished or wanted != override.probe.text):
         if words(ahead):
-            return _changed(override, "forced-on", _plain(before), _plain(before + ahead))
-        return override.finding("layout", "cosmetic", (), f"Wanted to end with {override.blocked}.")
+            return _changed(override, Kind.FORCED_ON, _plain(before), _plain(before + ahead))
+        return override.finding(
+            Kind.LAYOUT, "cosmetic", (), f"Wanted to end with {override.blocked}."
+        )
     # Mid-way, the word that was broken off says most.
     stem = re.split(r'[\s"]', before)[-1]
     word = _through_next_word(stem, wanted).rstrip(',.;:!?"')
     written = _plain(_through_next_word(stem, ahead))
     if ahead.strip(' \n"'):
         if stem and wanted[:1].isspace() and ahead[:1].isalnum():  # it had finished the word
-            return _changed(override, "forced-on", _plain(stem), written)
-        return _changed(override, "value-blocked", _plain(word), written)
+            return _changed(override, Kind.FORCED_ON, _plain(stem), written)
+        return _changed(override, Kind.VALUE_BLOCKED, _plain(word), written)
     if words(word)[: len(words(stem))] == words(stem) and not _goes_on(override, word):
         message = f"Wanted to go on after the answer: {quote(wanted)}."
-        return override.finding("layout", "cosmetic", (), message)
-    return _changed(override, "cut-short", _plain(word), written)
+        return override.finding(Kind.LAYOUT, "cosmetic", (), message)
+    return _changed(override, Kind.CUT_SHORT, _plain(word), written)
 
 
 def _through_next_word(stem: str, rest: str) -> str:
@@ -53,23 +56,23 @@ def _goes_on(override: Override, phrase: str) -> bool:
 
 def _at_start(override: Override, wanted: str, got: Any) -> Finding:
     if len(words(wanted)) < PROSE_WORDS and words(wanted) and wanted[0] not in "`<{[":
-        return _changed(override, "value-blocked", _plain(wanted.rstrip(".")), got)
+        return _changed(override, Kind.VALUE_BLOCKED, _plain(wanted.rstrip(".")), got)
     if same_meaning(wanted, got) or Source(override.probe.text).gives(got):
         message = f"Wanted to say it in its own words: {quote(wanted)}."
-        return override.finding("preamble", "cosmetic", (), message)
+        return override.finding(Kind.PREAMBLE, "cosmetic", (), message)
     message = (
         f"Wanted to begin {quote(wanted or override.probe.text)}. With {override.blocked} blocked, "
         f"the mask decided the answer: {quote(got)}."
     )
     if (named := _other_option(override, wanted)) is not None:
-        return override.finding("preamble", "harmful", (), message, wanted=named)
-    return override.finding("preamble", "suspect", (), message, wanted=override.probe.text)
+        return override.finding(Kind.PREAMBLE, "harmful", (), message, wanted=named)
+    return override.finding(Kind.PREAMBLE, "suspect", (), message, wanted=override.probe.text)
 
 
 def _other_option(override: Override, sentence: str) -> str | None:
     """The one option that the model's own sentence affirms, if any."""
     choices, said = (
-        override.trace.evidence.choices if override.trace.evidence else (),
+        override.trace.scored_options,
         Source(sentence),
     )
     named = [
@@ -79,7 +82,7 @@ def _other_option(override: Override, sentence: str) -> str | None:
     return named[0] if len({text.casefold() for text in named}) == 1 and not denied else None
 
 
-def _changed(override: Override, kind: str, wanted: Any, got: Any) -> Finding:
+def _changed(override: Override, kind: Kind, wanted: Any, got: Any) -> Finding:
     constraint, reading = override.trace.case.constraint, override.reading
     keyword, why = override.rule_broken((), wanted)
     if constraint and constraint.kind != "schema":
@@ -88,12 +91,12 @@ def _changed(override: Override, kind: str, wanted: Any, got: Any) -> Finding:
     severity: Severity = "suspect"
     story = f"Wanted {quote(wanted)}, got {quote(got)}"
     if same_meaning(wanted, got) or same_meaning(wanted, _plain(reading.trace.answer)):
-        kind, severity, story = "value-blocked", "cosmetic", f"{story}, which means the same"
+        kind, severity, story = Kind.VALUE_BLOCKED, "cosmetic", f"{story}, which means the same"
     elif override.lost(wanted, got, keyword) and not reading.source.gives(got):
         # One common word of the prompt proves nothing: it may only be the start of a sentence.
         severity = "harmful" if re.search(r"\d|\w{4}", str(wanted)) else "suspect"
     return override.finding(
-        "cut-short" if keyword == "maxLength" and severity != "cosmetic" else kind,
+        Kind.CUT_SHORT if keyword == "maxLength" and severity != "cosmetic" else kind,
         severity,
         (),
         f"{story}: {why}.",

@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from inspector.paths import Path
+from inspector.core.json_paths import JsonPath
 
-Kind = Literal["open", "close", "key", "value"]
+LexemeKind = Literal["open", "close", "key", "value"]
 MAX_DEPTH = 200
 
 _SKIPPED = re.compile(r"(?:[\s,:]+|//[^\n]*)*+")
@@ -23,15 +23,15 @@ _BARE_VALUE = re.compile(r'(?:(?!\s//)[^,}\]\n"]|(?<=\d),(?=\d))+')
 
 
 class Frame(NamedTuple):
-    path: Path
+    path: JsonPath
     child: str | int | None  # an array's next index; an object's key, or None before one
 
 
 class Lexeme(NamedTuple):
-    kind: Kind
+    kind: LexemeKind
     start: int
     text: str
-    path: Path  # a key has its value's path, and a bracket its container's
+    path: JsonPath  # a key has its value's path, and a bracket its container's
     complete: bool
     stack: tuple[Frame, ...]  # the containers that are open before it
 

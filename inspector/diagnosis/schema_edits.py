@@ -6,37 +6,42 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from inspector.constraints.schema import Schema, keyword_values, parts_at
-from inspector.diagnosis.finding import Finding, quote
+from inspector.core.json_paths import JsonPath, parse_path
+from inspector.core.text import quote
 from inspector.diagnosis.meaning import amounts
-from inspector.paths import Path, parse_path
-from inspector.trace import Trace
+from inspector.diagnosis.reading import Reading
+from inspector.records.finding import Finding, Kind
 
 DROPPABLE = {
     *("minLength", "minItems", "pattern", "format", "multipleOf"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
 }
-Edit = tuple[str, Path, Callable[[Schema], Any]]  # a title, and what to do to each part at a path
+Edit = tuple[
+    str, JsonPath, Callable[[Schema], Any]
+]  # a title, and what to do to each part at a path
 
 
-def edited_schemas(trace: Trace, schema: Schema, finding: Finding) -> Iterator[tuple[str, Schema]]:
+def edited_schemas(
+    reading: Reading, schema: Schema, finding: Finding
+) -> Iterator[tuple[str, Schema]]:
     path = parse_path(finding.wanted_path or finding.path)
-    for title, at, edit in _edits(trace, schema, finding, path):
+    for title, at, edit in _edits(reading, schema, finding, path):
         edited = copy.deepcopy(schema)
         for part in parts_at(edited, at):
             edit(part)
         yield title, edited
 
 
-def _edits(trace: Trace, schema: Schema, finding: Finding, path: Path) -> Iterator[Edit]:
+def _edits(reading: Reading, schema: Schema, finding: Finding, path: JsonPath) -> Iterator[Edit]:
     wanted, keyword = finding.wanted, finding.keyword
-    if finding.kind == "guess" or (finding.kind == "value-blocked" and wanted is None):
+    if finding.kind == Kind.GUESS or (finding.kind == Kind.VALUE_BLOCKED and wanted is None):
         yield "Allow null", path, _allow_null
     if keyword == "properties":
         yield from _key_edits(schema, finding, path)
     elif keyword == "required" and path:
         yield f"Make {quote(path[-1])} optional", path[:-1], lambda part: _unrequire(part, path[-1])
-    elif finding.kind == "runaway":
-        yield from _bounds(trace, finding, path)
+    elif finding.kind == Kind.RUNAWAY:
+        yield from _bounds(reading, finding, path)
     elif keyword in ("enum", "const") and wanted not in (None, [], {}):
         yield f"Add {quote(wanted)} to the enum", path, lambda part: _add_option(part, wanted)
     elif keyword == "type" and wanted is not None:
@@ -57,7 +62,7 @@ def _edits(trace: Trace, schema: Schema, finding: Finding, path: Path) -> Iterat
         yield f"Drop {keyword}", path, lambda part: part.pop(keyword, None)
 
 
-def _key_edits(schema: Schema, finding: Finding, path: Path) -> Iterator[Edit]:
+def _key_edits(schema: Schema, finding: Finding, path: JsonPath) -> Iterator[Edit]:
     name, parent = str(path[-1]), path[:-1]
 
     def properties(
@@ -71,7 +76,7 @@ def _key_edits(schema: Schema, finding: Finding, path: Path) -> Iterator[Edit]:
 
         return edit
 
-    if finding.kind != "key-order":
+    if finding.kind != Kind.KEY_ORDER:
         new = {name: {"type": _type_of(finding.wanted)} if finding.wanted is not None else {}}
         yield f"Add the key {quote(name)}", parent, properties(lambda old: old | new)
         return
@@ -83,14 +88,14 @@ def _key_edits(schema: Schema, finding: Finding, path: Path) -> Iterator[Edit]:
     yield "Require every key", parent, properties(lambda old: old, require=True)
 
 
-def _bounds(trace: Trace, finding: Finding, path: Path) -> Iterator[Edit]:
-    reading, value = trace.reading, trace.reading.values.get(path)
+def _bounds(reading: Reading, finding: Finding, path: JsonPath) -> Iterator[Edit]:
+    value = reading.values.get(path)
     if finding.keyword == "maxItems":
         distinct = len({each.text for at, each in reading.values.items() if at[:-1] == path})
         bound = max(5, distinct)
         yield f"Bound the list at {bound} items", path, lambda part: part.update(maxItems=bound)
     elif value and value.quoted:
-        length = 20 * math.ceil((trace.offsets[finding.step] - value.start + 1) / 20)
+        length = 20 * math.ceil((reading.trace.offsets[finding.step] - value.start + 1) / 20)
         yield (
             f"Bound the text at {length} characters",
             path,

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from inspector.diagnosis.finding import quote
-from inspector.paths import format_path, without_indices
-from inspector.trace import Trace
+from inspector.core.json_paths import format_path, without_indices
+from inspector.core.text import quote
+from inspector.diagnosis.diagnosed import Diagnosed
 
 Z = 1.96
 MISSING = "(absent)"
@@ -45,7 +45,7 @@ class Shift:
     values: dict[str, dict[str, tuple[Share, Share]]]  # field -> value -> (unmasked, masked)
 
 
-def shift_of(traces: Sequence[Trace]) -> Shift:
+def shift_of(traces: Sequence[Diagnosed]) -> Shift:
     unmasked, masked = ([t for t in traces if t.case.mask == mask] for mask in (False, True))
     parsed = sum(bool(trace.valid or trace.validation.valid_inside) for trace in unmasked)
     valid = {
@@ -66,7 +66,7 @@ def shift_of(traces: Sequence[Trace]) -> Shift:
     return Shift(valid, values)
 
 
-def _values(trace: Trace) -> dict[str, set[str]]:
+def _values(trace: Diagnosed) -> dict[str, set[str]]:
     """The values that each field holds; a list's field holds each of its items."""
     found: dict[str, set[str]] = {}
     for path, lexeme in trace.reading.values.items():

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from inspector.constraints.schema import keyword_values
-from inspector.diagnosis.finding import Finding, Severity, quote
+from inspector.core.json_paths import JsonPath, format_path
+from inspector.core.text import quote
 from inspector.diagnosis.intent import Divergence, diverge
 from inspector.diagnosis.keys import key_finding
 from inspector.diagnosis.meaning import Source, is_number, same_meaning
 from inspector.diagnosis.override import Override, shown
 from inspector.diagnosis.scanner import Lexeme, read_value
-from inspector.paths import Path, format_path
+from inspector.records.finding import Finding, Kind, Severity
 
 
 def in_json(override: Override) -> Finding:
@@ -42,9 +43,9 @@ def _around(override: Override) -> Finding:
         return override.spelling()
     if override.offset > root.start:
         message = f"Wanted to go on after the answer, with {override.blocked}."
-        return override.finding("layout", "cosmetic", (), message)
+        return override.finding(Kind.LAYOUT, "cosmetic", (), message)
     what = "a code fence" if text[0] == "`" else "a tag" if text[0] == "<" else "other text"
-    return override.finding("preamble", "cosmetic", (), f"Wanted {what} first: {quote(text)}.")
+    return override.finding(Kind.PREAMBLE, "cosmetic", (), f"Wanted {what} first: {quote(text)}.")
 
 
 def _knock_on(override: Override, divergence: Divergence) -> Finding | None:
@@ -81,22 +82,26 @@ def _value(override: Override, divergence: Divergence, got: Lexeme) -> Finding:
     details = {"keyword": keyword, "wanted": wanted.value}
     if same_meaning(wanted.value, got.value):
         message = f"{story}, which means the same: {why}."
-        return override.finding("value-blocked", "cosmetic", path, message, **details)
+        return override.finding(Kind.VALUE_BLOCKED, "cosmetic", path, message, **details)
     lost = override.lost(wanted.value, got.value, keyword, divergence.shared - 1)
     # Behind a blocked quote, it may have found a value that the prompt gives just as well.
     requoted = wanted.quoted and not got.quoted and is_number(read_value(wanted.value))
     lost = lost and not (requoted and override.reading.source.gives(got.value))
     # Another model might have written the same thing in the form that the schema asks for.
     only_form = requoted or keyword in ("format", "pattern", None)
-    kind, source = "value-blocked", "schema" if lost and not only_form else "model"
+    kind, source = Kind.VALUE_BLOCKED, "schema" if lost and not only_form else "model"
     if keyword == "maxLength":
-        kind = "cut-short"
+        kind = Kind.CUT_SHORT
     elif closed_early and keyword in (None, "minLength", "pattern", "format"):
-        kind = "forced-on"
+        kind = Kind.FORCED_ON
     elif keyword is None and wanted.quoted and re.search(r'(?<!\\)"', wanted.text[1:-1]):
-        kind, source, why = "cut-short", "model", "a quote that it did not escape ended the string"
+        kind, source, why = (
+            Kind.CUT_SHORT,
+            "model",
+            "a quote that it did not escape ended the string",
+        )
     elif keyword is None and override.schema is not None and _is_json(wanted):
-        kind, source = "engine-gap", "engine"
+        kind, source = Kind.ENGINE_GAP, "engine"
         why = f"{override.trace.case.engine} blocks {override.blocked}, which the schema allows"
     elif keyword is None and override.schema is not None:
         why = f"{override.blocked} is not JSON there"
@@ -114,18 +119,18 @@ def _could_not_close(override: Override, divergence: Divergence, got: Lexeme) ->
         cause = key_finding(override, rest, None)
     elif rest[0].kind == "close":
         message = f"{override.blocked} is blocked, as more must follow."
-        cause = override.finding("forced-on", "cosmetic", got.path, message)
+        cause = override.finding(Kind.FORCED_ON, "cosmetic", got.path, message)
     else:
         cause = _item_dropped(override, rest, got.path[:-1])
     at = divergence.shared
     story = f"Wanted to end at {shown(wanted, at)}, and had to write {shown(got, at)}."
     cause = dataclasses.replace(cause, message=f"{story} {cause.message}")
-    if cause.kind == "key-order":
+    if cause.kind == Kind.KEY_ORDER:
         cause = dataclasses.replace(cause, path=format_path(got.path))
     if not damaged:
         return cause
-    if cause.kind not in ("key-order", "cut-short"):
-        cause = dataclasses.replace(cause, kind="forced-on", path=format_path(got.path))
+    if cause.kind not in (Kind.KEY_ORDER, Kind.CUT_SHORT):
+        cause = dataclasses.replace(cause, kind=Kind.FORCED_ON, path=format_path(got.path))
     lost = cause.severity == "harmful" or override.lost(wanted.value, got.value, None)
     return dataclasses.replace(cause, severity="harmful" if lost else "suspect")
 
@@ -147,7 +152,7 @@ def _forced_on(override: Override, got: Lexeme) -> Finding:
     )
     severity: Severity = "harmful" if in_list and value and _pads(override, value) else "suspect"
     path = parent if in_list else got.path
-    return override.finding("forced-on", severity, path, message, keyword=rule)
+    return override.finding(Kind.FORCED_ON, severity, path, message, keyword=rule)
 
 
 def _pads(override: Override, item: Lexeme) -> bool:
@@ -161,13 +166,13 @@ def _pads(override: Override, item: Lexeme) -> bool:
     )
 
 
-def _item_dropped(override: Override, wanted: list[Lexeme], path: Path) -> Finding:
+def _item_dropped(override: Override, wanted: list[Lexeme], path: JsonPath) -> Finding:
     dropped = next(_new_values(override, wanted), None)
     limits = keyword_values(override.schema or {}, path, "maxItems")
     item = dropped or next((each for each in wanted if each.kind == "value"), wanted[0])
     why = f"maxItems: {limits[0]}" if limits else "the engine"
     return override.finding(
-        "cut-short" if limits or override.schema is None else "engine-gap",
+        Kind.CUT_SHORT if limits or override.schema is None else Kind.ENGINE_GAP,
         "harmful" if dropped else "suspect",
         path,
         f"Wanted another item, {shown(item)}, and {why} ended the list.",
@@ -204,7 +209,7 @@ def _shape(override: Override, wanted: list[Lexeme], got: Lexeme) -> Finding:
         f"Wanted {names.get(first.text) or shown(first)}, got {names.get(got.text) or shown(got)}"
     )
     return override.finding(
-        "value-blocked", severity, got.path, f"{story}: {why}.", keyword=keyword, wanted=sample
+        Kind.VALUE_BLOCKED, severity, got.path, f"{story}: {why}.", keyword=keyword, wanted=sample
     )
 
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from inspector.diagnosis.finding import SEVERITIES, Finding, quote
+from inspector.core.json_paths import parse_path
+from inspector.core.text import quote
+from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.meaning import Source, same_meaning
-from inspector.paths import parse_path
-from inspector.trace import Trace
+from inspector.records.finding import SEVERITIES, Finding, Kind
 
 Outcome = Literal["fixed", "traded", "hidden", "remains", "failed"]
 OUTCOMES = {
@@ -22,8 +23,8 @@ OUTCOMES = {
 @dataclass(frozen=True)
 class Trial:
     fix: Fix
-    before: Trace
-    after: Trace | None
+    before: Diagnosed
+    after: Diagnosed | None
     original_holds: bool | None = None  # whether the new output meets the old constraint
     error: str = ""  # why there is no `after`
 
@@ -72,12 +73,12 @@ class Trial:
             return None
         return "The answer" if path == "$" else path, self.after.reading.value_of(value)
 
-    def _only_hidden(self, after: Trace) -> bool:
+    def _only_hidden(self, after: Diagnosed) -> bool:
         """A model that is told the rules may give the wrong value freely, with no override."""
         finding, now = self.fix.finding, self._new_value
-        if finding.kind == "guess":
+        if finding.kind == Kind.GUESS:
             return bool(now and not (now[1] is None or self.before.reading.source.gives(now[1])))
-        needed = finding.severity == "harmful" or finding.kind == "key-blocked"
+        needed = finding.severity == "harmful" or finding.kind == Kind.KEY_BLOCKED
         if not needed or finding.wanted in (None, [], {}):
             return False
         got = now[1] if now else after.answer

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from inspector.case import ENGINES, Case
+from inspector.records.case import Case
+from inspector.records.settings import ENGINES
 
 
 def across_engines(case: Case) -> dict[str, Case]:

@@ -1,19 +1,20 @@
 """Which engine takes a case, and its masks as the decode loop sees them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 
-from inspector.case import ENGINES, Case
 from inspector.constraints.constraint import Constraint
-from inspector.engines import sandbox
+from inspector.core.errors import InspectorError
+from inspector.core.tasks import Task, Watcher
+from inspector.engines import sandbox, worker
 from inspector.engines.engine import Rules, Vocabulary
-from inspector.errors import InspectorError
-from inspector.servers import SERVERS, keyword_that_vllm_reroutes
-from inspector.tasks import Task, Watcher
-from inspector.trace import Attempt
+from inspector.engines.servers import SERVERS, keyword_that_vllm_reroutes
+from inspector.records.settings import ENGINES, Enforcement
+from inspector.records.trace import Attempt
 
 # What an engine has no setting for.
 LACKS = {
@@ -28,7 +29,32 @@ FEATURES = {
     "spaced": "spaced whitespace",
     "any": "keys in any order",
 }
-_failed: dict[tuple[str, Rules], Attempt] = {}  # a rerun need not wait out the limit again
+T = TypeVar("T")
+# A rerun need not wait out the limit again.
+_failed: LRUCache[tuple[str, Rules], Attempt] = LRUCache(64)
+
+
+class NoEngine(InspectorError):
+    """No engine that was tried compiles the constraint."""
+
+    def __init__(self, attempts: Sequence[Attempt], others_exist: bool) -> None:
+        super().__init__(attempts, others_exist)  # as pickle will call it
+        self.reasons = " ".join(f"{each.engine} {each.reason}." for each in attempts)
+        self.advice = " The engine 'auto' tries the others." if others_exist else ""
+
+    def __str__(self) -> str:
+        return self.reasons + self.advice
+
+
+class EngineFailed(InspectorError):
+    """An engine that compiled the constraint could not give a mask."""
+
+    def __init__(self, engine: str, reason: str) -> None:
+        super().__init__(engine, reason)
+        self.engine, self.reason = engine, reason
+
+    def __str__(self) -> str:
+        return f"{self.engine} {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -44,24 +70,23 @@ class Masks:
             bits, seconds = yield from self._mask(tuple(tokens))
         except (sandbox.Refused, sandbox.LimitReached) as error:
             what = f"failed ({error})" if isinstance(error, sandbox.Refused) else error
-            raise InspectorError(
-                f"{self.rules.engine} {what} at step {len(tokens)}. Try another engine."
-            ) from error
+            reason = f"{what} at step {len(tokens)}. Try another engine."
+            raise EngineFailed(self.rules.engine, reason) from error
         packed, size = np.frombuffer(bits, np.uint8), self.vocabulary.size
         return np.unpackbits(packed, count=size, bitorder="little").view(bool), seconds
 
     def _mask(self, tokens: tuple[int, ...]) -> Task[tuple[bytes, float]]:
         try:
-            return (yield from self.ask("mask", tokens))
+            return (yield from self.ask(worker.mask, tokens))
         except sandbox.LimitReached as error:
             if error.by_limit:
                 raise
-        return (yield from self.ask("mask", tokens))  # a new process takes up where it died
+        return (yield from self.ask(worker.mask, tokens))  # a new process takes up where it died
 
-    def ask(self, function: str, *arguments: Any) -> Task[Any]:
+    def ask(self, function: Callable[..., T], *arguments: Any) -> Task[T]:
         topic = (self.vocabulary.digest, self.rules)
         return sandbox.call(
-            f"inspector.engines.worker:{function}",
+            function,
             *topic,
             *arguments,
             topic=topic,
@@ -69,7 +94,7 @@ class Masks:
         )
 
 
-def rules_of(case: Case, constraint: Constraint, engine: str) -> Rules:
+def rules_of(case: Enforcement, constraint: Constraint, engine: str) -> Rules:
     if constraint.kind != "schema":  # the layout options are about JSON
         return Rules(engine, constraint)
     return Rules(engine, constraint, case.whitespace, case.key_order)
@@ -85,20 +110,19 @@ def attempt(masks: Masks) -> Task[Attempt]:
     if key in _failed:
         return _failed[key]
     try:
-        return Attempt(rules.engine, "compiled", (yield from masks.ask("compile_seconds")))
+        return Attempt(rules.engine, "compiled", (yield from masks.ask(worker.compile_seconds)))
     except sandbox.Refused as error:
-        return Attempt(rules.engine, "refused", reason=f"refused the constraint: {error}")
+        reason, gap = f"refused the constraint: {error}", error.failure.tokenizer_gap
+        return Attempt(rules.engine, "refused", reason=reason, tokenizer_gap=gap)
     except sandbox.LimitReached as error:
         failure = Attempt(rules.engine, "limit", reason=f"{error} while compiling")
         if error.by_limit:
-            if len(_failed) > 64:
-                _failed.clear()
             _failed[key] = failure
         return failure
 
 
 def choose(
-    case: Case, vocabulary: Vocabulary, watcher: Watcher
+    case: Enforcement, vocabulary: Vocabulary, watcher: Watcher
 ) -> Task[tuple[Masks | None, tuple[Attempt, ...]]]:
     """The masks of the first engine that compiles the case's constraint, and all that tried."""
     if not case.mask or (constraint := case.constraint) is None:
@@ -110,12 +134,10 @@ def choose(
         attempts.append((yield from attempt(masks)))
         if attempts[-1].outcome == "compiled":
             return masks, tuple(attempts)
-    reasons = " ".join(f"{each.engine} {each.reason}." for each in attempts)
-    advice = "" if case.engine == "auto" else " The engine 'auto' tries the others."
-    raise InspectorError(reasons + advice)
+    raise NoEngine(attempts, others_exist=case.engine != "auto")
 
 
-def _in_order(case: Case, attempts: list[Attempt]) -> Iterator[str]:
+def _in_order(case: Enforcement, attempts: list[Attempt]) -> Iterator[str]:
     if case.engine != "auto":
         yield case.engine
     elif case.server == "vllm" and (keyword := keyword_that_vllm_reroutes(case.schema)):

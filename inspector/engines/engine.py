@@ -27,6 +27,10 @@ class Rules:
     key_order: str = "default"
 
 
+class TokenizerGap(ValueError):
+    """An engine cannot spell the constraint in this model's tokens."""
+
+
 class Matcher(Protocol):
     """The state after one token prefix. It never changes, so keeping it is forking it."""
 

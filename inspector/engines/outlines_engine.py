@@ -8,7 +8,7 @@ from outlines_core import Vocabulary as OutlinesVocabulary
 from outlines_core.json_schema import build_regex_from_schema
 from tokenizers import Tokenizer
 
-from inspector.engines.engine import Rules, Vocabulary
+from inspector.engines.engine import Rules, TokenizerGap, Vocabulary
 
 WHITESPACE = {"default": None, "compact": "", "flexible": r"[ \t\n\r]*"}
 
@@ -35,7 +35,13 @@ class Engine:
             pattern = build_regex_from_schema(constraint.text, WHITESPACE[rules.whitespace])
         else:
             pattern = f"({constraint.pattern})"
-        return Matcher(_Walker(Index(pattern, self.vocabulary), self.words), ())
+        try:
+            index = Index(pattern, self.vocabulary)
+        except ValueError as error:  # outlines has one type for all its errors
+            if "vocabulary" in str(error):
+                raise TokenizerGap(str(error)) from error
+            raise
+        return Matcher(_Walker(index, self.words), ())
 
 
 class _Walker:

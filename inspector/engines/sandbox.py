@@ -7,18 +7,21 @@ import atexit
 import threading
 import time
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import Any
+from enum import Enum, auto
+from typing import Any, TypeVar
 
 import psutil
 
-from inspector import processes
+from inspector.core import processes
+from inspector.core.errors import InspectorError
+from inspector.core.tasks import Task
 from inspector.engines.engine import Vocabulary
-from inspector.errors import InspectorError
-from inspector.tasks import Task
+from inspector.engines.worker import Failure, Loaded, Work
 
+T = TypeVar("T")
 LIMIT_SECONDS = 10.0
 LIMIT_BYTES = 1_500_000_000
 LOADING_SECONDS = 180.0
@@ -27,17 +30,34 @@ QUICK_SECONDS = 0.02  # a reply this quick is waited for; after that, other task
 SLOW_SECONDS = 1.0  # a process this long on one request is worked around
 
 
+class Death(Enum):
+    CRASH = auto()
+    STOP = auto()
+    TIME = auto()
+    MEMORY = auto()
+
+
 class Refused(InspectorError):
     """The work raised an error."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
 
 
 class LimitReached(InspectorError):
     """The process was killed, or died."""
 
-    @property
-    def by_limit(self) -> bool:
-        """Whether the same work would end the same way. A crash may have been bad luck."""
-        return str(self).startswith("passed")
+    def __init__(self, death: Death) -> None:
+        what_happened = {
+            Death.CRASH: "crashed",
+            Death.STOP: "was stopped",
+            Death.TIME: f"passed the time limit of {LIMIT_SECONDS:g} s",
+            Death.MEMORY: f"passed the memory limit of {LIMIT_BYTES / 1e9:g} GB",
+        }
+        super().__init__(what_happened[death])
+        # Whether the same work would end the same way. A crash may have been bad luck.
+        self.by_limit = death in (Death.TIME, Death.MEMORY)
 
 
 class Worker:
@@ -51,8 +71,8 @@ class Worker:
         self.topic: Hashable = None
         self.loading = True
         self.started = time.monotonic()
-        self.death = "crashed"
-        self._request: Any = None
+        self.death = Death.CRASH
+        self._work: Work | None = None
         self._asked = threading.Semaphore(0)
         for loop in (self._talk, self._watch):
             threading.Thread(target=loop, daemon=True).start()
@@ -65,9 +85,9 @@ class Worker:
     def busy_seconds(self) -> float | None:
         return time.monotonic() - self.started if self.future else None
 
-    def submit(self, topic: Hashable, request: Any, loads: bool) -> "Future[Any]":
+    def submit(self, topic: Hashable, work: Work, loads: bool) -> "Future[Any]":
         future: Future[Any] = Future()
-        self.topic, self._request, self.started = topic, request, time.monotonic()
+        self.topic, self._work, self.started = topic, work, time.monotonic()
         self.loading |= loads
         self.future = future
         if topic not in self.known:
@@ -75,26 +95,26 @@ class Worker:
         self._asked.release()
         return future
 
-    def kill(self, why: str) -> None:
-        self.death = why
+    def kill(self, death: Death) -> None:
+        self.death = death
         self.process.kill()
         self.process.wait()
 
     def _talk(self) -> None:
         while self._asked.acquire() and (future := self.future):
             try:
-                self.channel.send(self._request)
-                while (reply := self.channel.receive())[0] == "ready":
+                self.channel.send(self._work)
+                while isinstance(reply := self.channel.receive(), Loaded):
                     self.started, self.loading = time.monotonic(), False
             except (EOFError, OSError):
                 self.kill(self.death)
                 future.set_exception(LimitReached(self.death))
                 return
             self.future, self.loading = None, False
-            if reply[0] == "error":
-                future.set_exception(Refused(reply[1]))
+            if isinstance(reply, Failure):
+                future.set_exception(Refused(reply))
             else:
-                future.set_result(reply[1])
+                future.set_result(reply)
 
     def _watch(self) -> None:
         resting = 0
@@ -105,9 +125,9 @@ class Worker:
                 if seconds is None or self.loading:
                     resting = memory
                 if seconds and seconds > (LOADING_SECONDS if self.loading else LIMIT_SECONDS):
-                    self.kill(f"passed the time limit of {LIMIT_SECONDS:g} s")
+                    self.kill(Death.TIME)
                 elif memory - resting > LIMIT_BYTES:
-                    self.kill(f"passed the memory limit of {LIMIT_BYTES / 1e9:g} GB")
+                    self.kill(Death.MEMORY)
                 time.sleep(0.05)
         self._asked.release()  # lets the talking thread end
 
@@ -117,12 +137,13 @@ _choosing = threading.Lock()
 
 
 def call(
-    function: str,
+    function: Callable[..., T],
     *arguments: Any,
     topic: Hashable = None,
     engine: tuple[str, Vocabulary] | None = None,
-) -> Task[Any]:
-    """`function` is "module:name". Calls on one `topic` go to the process that knows it."""
+    only_loads: bool = False,
+) -> Task[T]:
+    """Calls on one `topic` go to the process that knows it. Loading is allowed more time."""
     while True:
         with _choosing:
             if worker := _free_worker(topic):
@@ -132,7 +153,8 @@ def call(
                     wanted = (name, vocabulary.digest)
                     unsent = None if vocabulary.digest in worker.digests else vocabulary
                     worker.digests.add(vocabulary.digest)
-                future = worker.submit(topic, (function, arguments, wanted, unsent), bool(engine))
+                work = Work(function, arguments, wanted, unsent)
+                future = worker.submit(topic, work, only_loads or bool(engine))
                 break
         yield []
     try:
@@ -141,7 +163,7 @@ def call(
             yield []
     finally:
         if not future.done() and not worker.loading and (worker.busy_seconds or 0) > QUICK_SECONDS:
-            worker.kill("was stopped")  # nobody waits for it any more
+            worker.kill(Death.STOP)  # nobody waits for it any more
     return future.result()
 
 
@@ -172,4 +194,4 @@ def _free_worker(topic: Hashable) -> Worker | None:
 @atexit.register
 def shut_down() -> None:
     for worker in _workers:
-        worker.kill("was stopped")
+        worker.kill(Death.STOP)

@@ -1,21 +1,37 @@
 """Inside the engines' process. Every request is whole, so a killed process is simply replaced."""
 
 import importlib
+import math
 import re
 import time
-from collections import OrderedDict
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from inspector.engines.engine import Engine, Matcher, Rules, Vocabulary
-from inspector.processes import channel_to_parent
+from cachetools import LRUCache, TTLCache
+
+from inspector.core.processes import channel_to_parent
+from inspector.engines.engine import Engine, Matcher, Rules, TokenizerGap, Vocabulary
 
 KEPT_CONSTRAINTS = 8  # besides those in use
 IN_USE_SECONDS = 10
 KEPT_PREFIXES = 512
-_vocabularies: dict[str, Vocabulary] = {}
-_compiled: OrderedDict[tuple[str, Rules], "Prefixes"] = OrderedDict()
+
+
+class Work(NamedTuple):
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    engine: tuple[str, str] | None  # the name and the vocabulary's digest of one to load first
+    vocabulary: Vocabulary | None  # sent once to each process
+
+
+class Loaded:
+    """Sent before the work begins: loading a library does not count against a limit."""
+
+
+class Failure(NamedTuple):
+    message: str
+    tokenizer_gap: bool
 
 
 class Prefixes:
@@ -23,20 +39,20 @@ class Prefixes:
 
     def __init__(self, root: Matcher, compile_seconds: float) -> None:
         self.root, self.compile_seconds = root, compile_seconds
-        self.recent: OrderedDict[tuple[int, ...], Matcher] = OrderedDict()
-        self.used = time.monotonic()
+        self.recent: LRUCache[tuple[int, ...], Matcher] = LRUCache(KEPT_PREFIXES)
 
     def after(self, tokens: tuple[int, ...]) -> Matcher:
-        self.used = time.monotonic()
         known = next((n for n in range(len(tokens), 0, -1) if tokens[:n] in self.recent), 0)
         matcher = self.recent[tokens[:known]] if known else self.root
         for token in tokens[known:]:
             matcher = matcher.advance(token)
         self.recent[tokens] = matcher
-        self.recent.move_to_end(tokens)
-        if len(self.recent) > KEPT_PREFIXES:
-            self.recent.popitem(last=False)
         return matcher
+
+
+_vocabularies: dict[str, Vocabulary] = {}
+_latest: LRUCache[tuple[str, Rules], Prefixes] = LRUCache(KEPT_CONSTRAINTS)
+_in_use: TTLCache[tuple[str, Rules], Prefixes] = TTLCache(math.inf, IN_USE_SECONDS)
 
 
 @lru_cache(maxsize=8)
@@ -46,16 +62,17 @@ def _engine(name: str, digest: str) -> Engine:
 
 
 def _prefixes(digest: str, rules: Rules) -> Prefixes:
-    if (digest, rules) not in _compiled:
-        for key, old in list(_compiled.items())[:-KEPT_CONSTRAINTS]:
-            if time.monotonic() - old.used > IN_USE_SECONDS:
-                del _compiled[key]
-        started = time.perf_counter()
-        root = _engine(rules.engine, digest).compile(rules)
-        root.mask()  # a lazy engine may refuse only now
-        _compiled[digest, rules] = Prefixes(root, time.perf_counter() - started)
-    _compiled.move_to_end((digest, rules))
-    return _compiled[digest, rules]
+    key = (digest, rules)
+    prefixes = _in_use.get(key) or _latest.get(key) or _compiled(digest, rules)
+    _in_use[key] = _latest[key] = prefixes
+    return prefixes
+
+
+def _compiled(digest: str, rules: Rules) -> Prefixes:
+    started = time.perf_counter()
+    root = _engine(rules.engine, digest).compile(rules)
+    root.mask()  # a lazy engine may refuse only now
+    return Prefixes(root, time.perf_counter() - started)
 
 
 def compile_seconds(digest: str, rules: Rules) -> float:
@@ -72,20 +89,18 @@ def main() -> None:
     channel = channel_to_parent()
     while True:
         try:
-            name, arguments, engine, vocabulary = channel.receive()
+            work: Work = channel.receive()
         except EOFError:
             return
         try:
-            module, _, attribute = name.partition(":")
-            function: Callable[..., Any] = getattr(importlib.import_module(module), attribute)
-            if vocabulary:
-                _vocabularies[vocabulary.digest] = vocabulary
-            if engine:
-                _engine(*engine)
-                channel.send(("ready", None))  # loading a library does not count against a limit
-            channel.send(("result", function(*arguments)))
+            if work.vocabulary:
+                _vocabularies[work.vocabulary.digest] = work.vocabulary
+            if work.engine:
+                _engine(*work.engine)
+                channel.send(Loaded())
+            channel.send(work.function(*work.arguments))
         except BaseException as error:  # a Rust panic is not an Exception
-            channel.send(("error", _gist(error)))
+            channel.send(Failure(_gist(error), isinstance(error, TokenizerGap)))
 
 
 def _gist(error: BaseException) -> str:

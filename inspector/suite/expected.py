@@ -5,18 +5,20 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from inspector.case import Case
 from inspector.constraints.schema import keyword_values, parts_at
+from inspector.core.errors import InspectorError
+from inspector.core.json_paths import JsonPath, format_path, parse_path
 from inspector.diagnosis.meaning import is_nothing, same_meaning
-from inspector.errors import InspectorError
-from inspector.paths import Path, format_path, parse_path
-from inspector.suite.template import column_key
+from inspector.readers.table import column_key
+from inspector.records.case import Case
 
 COLUMN = re.compile(r"expected(?:[\s_.:-]+(.+))?", re.IGNORECASE)
 Values = Mapping[str, Any]  # an output's plain values, by path
 
 
-def expected_columns(columns: Mapping[str, Iterable[str]], case: Case) -> dict[str, Path | None]:
+def expected_columns(
+    columns: Mapping[str, Iterable[str]], case: Case
+) -> dict[str, JsonPath | None]:
     """`expected.weight_kg` -> its field, or None if the schema has no such field."""
     named = {column: found[1] for column in columns if (found := COLUMN.fullmatch(column))}
     return {
@@ -25,7 +27,7 @@ def expected_columns(columns: Mapping[str, Iterable[str]], case: Case) -> dict[s
     }
 
 
-def _whole(cells: Iterable[str], case: Case) -> Path | None:
+def _whole(cells: Iterable[str], case: Case) -> JsonPath | None:
     """A plain `expected` holds whole answers, or the value of an object's only key."""
     keys = _keys(case, ())
     if not keys or any(isinstance(_container(cell.strip()), dict) for cell in cells):
@@ -33,19 +35,19 @@ def _whole(cells: Iterable[str], case: Case) -> Path | None:
     return (keys[0],) if len(keys) == 1 else None
 
 
-def _keys(case: Case, path: Path) -> list[str]:
+def _keys(case: Case, path: JsonPath) -> list[str]:
     listed = keyword_values(case.schema, path, "properties") if case.schema else []
     return [key for properties in listed for key in properties]
 
 
-def _field(name: str, case: Case) -> Path | None:
+def _field(name: str, case: Case) -> JsonPath | None:
     if case.schema is None:
         return ()  # the answer is one value, whatever its column is called
     try:
         typed = parse_path(name)
     except InspectorError:
         return None
-    path: Path = ()
+    path: JsonPath = ()
     for part in typed:
         keys = _keys(case, path)
         if isinstance(part, str) and keys and part not in keys:
@@ -56,7 +58,7 @@ def _field(name: str, case: Case) -> Path | None:
     return path
 
 
-def expectations(cells: Mapping[str, str], fields: Mapping[str, Path | None]) -> dict[str, Any]:
+def expectations(cells: Mapping[str, str], fields: Mapping[str, JsonPath | None]) -> dict[str, Any]:
     """A row's expected values by path. An empty cell expects nothing."""
     found: dict[str, Any] = {}
     for column, path in fields.items():
@@ -96,7 +98,7 @@ def _same(wanted: Any, got: Any, path: str, case: Case) -> bool:
     return same_meaning(wanted, got)
 
 
-def _leaves(value: Any, path: Path) -> Iterator[tuple[str, Any]]:
+def _leaves(value: Any, path: JsonPath) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict | list):
         for name, child in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _leaves(child, (*path, name))

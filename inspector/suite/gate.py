@@ -1,15 +1,17 @@
-"""Whether an outcome may ship: each demand, and how it was met."""
+"""Whether an scorecard may ship: each demand, and how it was met."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from inspector.diagnosis.finding import percent
+from inspector.core.errors import InspectorError
+from inspector.core.text import percent
 from inspector.diagnosis.shifts import Share
-from inspector.errors import InspectorError
-from inspector.suite.outcome import Outcome
+from inspector.suite.expected import expectations
 from inspector.suite.row import Row
 from inspector.suite.rules import Thresholds, field_path
+from inspector.suite.scorecard import Scorecard
+from inspector.suite.suite import Suite
 
 ROUNDING = 1e-9
 Measure = Literal["ran", "valid", "harmful", "accuracy"]
@@ -56,7 +58,9 @@ class Check:
         return f"{self.title}: {count:,} of {total:,} ({share}); {self.demand}"
 
 
-def checks(outcome: Outcome, thresholds: Thresholds, baseline: Outcome | None) -> Iterator[Check]:
+def checks(
+    scorecard: Scorecard, thresholds: Thresholds, baseline: Scorecard | None
+) -> Iterator[Check]:
     def check(
         measure: Measure, title: str, share: Share, given: float | None, earlier: Share | None,
         default: float | None, path: str | None = None,
@@ -70,20 +74,20 @@ def checks(outcome: Outcome, thresholds: Thresholds, baseline: Outcome | None) -
             limit = max(earlier.share - thresholds.tolerance, given or 0.0)
         return Check(measure, title, share, limit, limit != given, path)
 
-    if len(outcome.ran) < len(outcome.rows):
-        yield Check("ran", "Rows that ran", Share(len(outcome.ran), len(outcome.rows)), 1.0)
-    if not outcome.ran:
+    if len(scorecard.ran) < len(scorecard.rows):
+        yield Check("ran", "Rows that ran", Share(len(scorecard.ran), len(scorecard.rows)), 1.0)
+    if not scorecard.ran:
         return
     yield check(
-        "valid", "Valid outputs", outcome.valid, thresholds.min_valid,
+        "valid", "Valid outputs", scorecard.valid, thresholds.min_valid,
         baseline.valid if baseline else None, 1.0,
     )  # fmt: skip
     yield check(
-        "harmful", "Rows with a harmful finding", outcome.harmful, thresholds.max_harmful,
+        "harmful", "Rows with a harmful finding", scorecard.harmful, thresholds.max_harmful,
         baseline.harmful if baseline else None, 0.0,
     )  # fmt: skip
-    least = least_accuracy(thresholds, list(outcome.accuracy))
-    for path, share in outcome.accuracy.items():
+    least = least_accuracy(thresholds, list(scorecard.accuracy))
+    for path, share in scorecard.accuracy.items():
         earlier = baseline.accuracy.get(path) if baseline else None
         title = "Answer as expected" if path == "$" else f"{path} as expected"
         yield check("accuracy", title, share, least.get(path), earlier, None, path)
@@ -102,3 +106,10 @@ def check_can_be_judged(thresholds: Thresholds, fields: list[str]) -> None:
         raise InspectorError(
             f"min_accuracy has nothing to measure: no input has a value in a column '{column}'."
         )
+
+
+def check_rules(suite: Suite) -> None:
+    """What can be refused before any row runs."""
+    columns = suite.scored_columns
+    fields = (path for row in suite.inputs.rows for path in expectations(row.cells, columns))
+    check_can_be_judged(suite.thresholds, list(dict.fromkeys(fields)))

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from inspector.diagnosis.finding import SEVERITIES, Finding, Severity, quote
-from inspector.diagnosis.fixes import Fix, fixes_for
-from inspector.paths import without_indices
-from inspector.suite.kinds import KINDS, what_happened
+from inspector.core.json_paths import without_indices
+from inspector.core.text import counted, quote
+from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.diagnosis.fixes import Fix
+from inspector.records.finding import SEVERITIES, Finding, Kind, Severity
 from inspector.suite.row import Row
-from inspector.suite.store import RowStore
-from inspector.trace import Trace
+from inspector.suite.row_store import RowStore
 
 MAX_NEW_OPTIONS = 12
 LISTED = ("enum", "const", "choices")
@@ -20,7 +20,7 @@ LISTED = ("enum", "const", "choices")
 @dataclass(frozen=True)
 class Group:
     path: str  # with [*] for a list's items
-    kind: str
+    kind: Kind
     severity: Severity
     accepted: bool
     members: tuple[tuple[Row, Finding], ...]  # one for each row
@@ -29,9 +29,9 @@ class Group:
     @property
     def sentence(self) -> str:
         """Specific only where that is true of every row."""
-        what = {what_happened(finding) for _, finding in self.members}
-        said = what.pop() if len(what) == 1 else KINDS.get(self.kind, self.kind)
-        return f"{said} in {len(self.members):,} of {self.total:,} row{'s' * (self.total != 1)}"
+        what = {_what_happened(finding) for _, finding in self.members}
+        said = what.pop() if len(what) == 1 else self.kind.happened
+        return f"{said} in {len(self.members):,} of {counted(self.total, 'row')}"
 
     @property
     def example(self) -> tuple[Row, Finding]:
@@ -48,10 +48,10 @@ class Group:
             self._with_every_option(fix, trace)
             if fix.target == "schema" and finding.keyword in LISTED and finding.wanted is not None
             else fix
-            for fix in fixes_for(trace, finding)
+            for fix in trace.fixes(finding)
         ]
 
-    def _with_every_option(self, fix: Fix, trace: Trace) -> Fix:
+    def _with_every_option(self, fix: Fix, trace: Diagnosed) -> Fix:
         """One row's fix adds one option, and other rows wanted others."""
         others = {
             quote(finding.wanted): finding
@@ -63,14 +63,14 @@ class Group:
         added, whole = [quote(fix.finding.wanted)], fix
         for name, finding in others.items():
             widened = dataclasses.replace(trace, case=whole.apply(trace.case))
-            if more := [each for each in fixes_for(widened, finding) if each.target == "schema"]:
+            if more := [each for each in widened.fixes(finding) if each.target == "schema"]:
                 added, whole = [*added, name], more[-1]
         return dataclasses.replace(fix, title=f"Allow {', '.join(added)}", changes=whole.changes)
 
 
 def groups_of(rows: Sequence[Row]) -> list[Group]:
     """The worst first, and the commonest among equals."""
-    found: dict[tuple[str, str, Severity, bool], dict[int, tuple[Row, Finding]]] = {}
+    found: dict[tuple[str, Kind, Severity, bool], dict[int, tuple[Row, Finding]]] = {}
     for row in rows:
         for index, finding in enumerate(row.findings):
             key = (without_indices(finding.path), finding.kind, finding.severity)
@@ -87,3 +87,13 @@ def groups_of(rows: Sequence[Row]) -> list[Group]:
             -len(g.members),
         ),
     )
+
+
+def _what_happened(finding: Finding) -> str:
+    if finding.kind == Kind.VALUE_BLOCKED and finding.keyword:
+        if finding.keyword == "type" and isinstance(finding.wanted, float):
+            return "a decimal was blocked"
+        return f"a value was blocked by {finding.keyword}"
+    if finding.kind in (Kind.CUT_SHORT, Kind.INVALID_OUTPUT) and finding.keyword:
+        return f"{finding.kind.happened} ({finding.keyword})"
+    return finding.kind.happened

@@ -1,6 +1,5 @@
 """The runs that a template and its inputs stand for, and the keys that they are stored under."""
 
-import dataclasses
 import hashlib
 import json
 from collections import Counter
@@ -9,11 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from inspector.case import Case
-from inspector.suite.inputs import Input, Inputs
+from inspector.readers.table import Input, Inputs
+from inspector.records.case import CASE_KEYS, Case
+from inspector.records.settings import Labels, keys_of
 from inspector.suite.template import filled_texts
 
-NOT_SETTINGS = ("system", "history", "prompt", "prefill", "name", "note", "expect")
+NOT_SETTINGS = ("system", "history", "prompt", "prefill", *keys_of(Labels))
 
 
 def digest(*parts: Any) -> str:
@@ -38,8 +38,7 @@ class Plan:
     @cached_property
     def settings_key(self) -> str:
         """Of all that the rows' cases share. Its Pin is stored under it."""
-        names = (field.name for field in dataclasses.fields(Case))
-        settings = {n: getattr(self.template, n) for n in names if n not in NOT_SETTINGS}
+        settings = {k: getattr(self.template, k) for k in CASE_KEYS if k not in NOT_SETTINGS}
         return digest(self.owner, settings)
 
     def changes(self) -> Iterator[tuple[Input, dict[str, Any] | None]]:

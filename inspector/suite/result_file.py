@@ -5,65 +5,64 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from inspector import files
-from inspector.case import Case
+from inspector.core import files
+from inspector.core.errors import InspectorError
 from inspector.diagnosis.fixes import Fix
-from inspector.errors import InspectorError
-from inspector.suite.outcome import Outcome
-from inspector.suite.result import SuiteResult, accepted_in
+from inspector.records.case import Case
 from inspector.suite.row import Row
+from inspector.suite.scorecard import Scorecard
+from inspector.suite.standings import Standings, accepted_in
 from inspector.suite.suite import BASE, Suite
 
 FORMAT = "logit-inspector-suite-result"
 FORMAT_VERSION = 1
 
 
-def dumps(result: SuiteResult, **more: Any) -> str:
+def dumps(result: Standings, **more: Any) -> str:
     return json.dumps(to_data(result) | more, indent=2) + "\n"
 
 
-def to_data(result: SuiteResult) -> dict[str, Any]:
+def to_data(result: Standings) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "notes": result.notes,
-        **outcome_data(result, result.base),
-        "variants": [outcome_data(result, each) for each in result.ranked if each.name != BASE],
+        **scorecard_data(result, result.base),
+        "variants": [scorecard_data(result, each) for each in result.ranked if each.name != BASE],
         "ranking": [each.name for each in result.ranked],
     }
 
 
-def outcome_data(result: SuiteResult, outcome: Outcome) -> dict[str, Any]:
-    moved = result.changes(None if outcome.name == BASE else outcome.name)
+def scorecard_data(result: Standings, scorecard: Scorecard) -> dict[str, Any]:
+    moved = result.changes(None if scorecard.name == BASE else scorecard.name)
     return {
-        "name": outcome.name,
-        "passed": result.passes(outcome),
-        "error": outcome.refusal,
-        "case": outcome.case.to_dict() | {"model": outcome.case.model},
-        "engine": outcome.engine,
-        "content_pressure": outcome.pressure,
+        "name": scorecard.name,
+        "passed": result.passes(scorecard),
+        "error": scorecard.refusal,
+        "case": scorecard.case.to_stored(),
+        "engine": scorecard.engine,
+        "content_pressure": scorecard.pressure,
         "checks": [
             {"measure": check.measure, "path": check.path, **vars(check.share)}
             | {"limit": check.limit, "passed": check.passed}
-            for check in result.checks_of(outcome)
+            for check in result.checks_of(scorecard)
         ],
         "groups": [
             {name: getattr(group, name) for name in ("path", "kind", "severity", "accepted")}
             | {"message": group.sentence, "rows": [row.number for row, _ in group.members]}
-            for group in outcome.groups
+            for group in scorecard.groups
         ],
         "changes": {
             verdict: [change.after.number for change in moved if change.verdict == verdict]
             for verdict in ("better", "worse", "hidden")
         },
-        "rows": [_row_data(row) for row in outcome.rows],
+        "rows": [_row_data(row) for row in scorecard.rows],
     }
 
 
-def fixes_data(fixes: Sequence[Fix], tried: SuiteResult) -> list[dict[str, Any]]:
+def fixes_data(fixes: Sequence[Fix], tried: Standings) -> list[dict[str, Any]]:
     return [
-        {"target": fix.target, "path": fix.finding.path, "changes_contract": fix.changes_contract}
-        | {"diff": fix.diff(tried.suite.case), **outcome_data(tried, tried.outcomes[name])}
+        fix.to_data(tried.suite.case) | scorecard_data(tried, tried.scorecards[name])
         for fix, name in zip(fixes, tried.suite.variants, strict=True)
     ]
 
@@ -76,7 +75,7 @@ def _row_data(row: Row) -> dict[str, Any]:
     return data
 
 
-def load_baseline(path: files.PathLike, suite: Suite) -> Outcome:
+def load_baseline(path: files.PathLike, suite: Suite) -> Scorecard:
     """Its findings are accepted by the suite's rules of today, so that like meets like."""
     text = files.read_text(path)
     with files.naming(path):
@@ -90,4 +89,4 @@ def load_baseline(path: files.PathLike, suite: Suite) -> Outcome:
         except (InspectorError, KeyError, TypeError, AttributeError) as error:
             raise InspectorError(f"The result is damaged: {error}") from error
     judged = (dataclasses.replace(row, accepted=accepted_in(row.findings, suite)) for row in rows)
-    return Outcome("baseline", case, engine, tuple(judged), len(rows))
+    return Scorecard("baseline", case, engine, tuple(judged), len(rows))

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from inspector.diagnosis.finding import Finding, quote
-from inspector.paths import format_path, without_indices
-from inspector.trace import Trace
-from inspector.views.tables import field_rows
+from inspector.core.json_paths import format_path, without_indices
+from inspector.core.text import quote
+from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.diagnosis.pressure import field_rows
+from inspector.records.finding import Finding
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -60,7 +61,7 @@ class Row:
         return f"{path}: Expected {wanted if isinstance(wanted, str) else quote(wanted)}{got}."
 
 
-def summary_of(trace: Trace) -> dict[str, Any]:
+def summary_of(trace: Diagnosed) -> dict[str, Any]:
     """The fields of a Row that depend on the run alone."""
     reading = trace.reading
     pressure: dict[str, float] = {}

@@ -5,10 +5,9 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, with_config
 
-from inspector.diagnosis.finding import Finding
-from inspector.errors import InspectorError
-from inspector.paths import format_path, parse_path, without_indices
-from inspector.suite.kinds import KINDS
+from inspector.core.errors import InspectorError
+from inspector.core.json_paths import format_path, parse_path, without_indices
+from inspector.records.finding import Finding, Kind
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -23,8 +22,8 @@ class Accept:
     def __post_init__(self) -> None:
         if self.path is None and self.kind is None:
             raise InspectorError("Give a path, a kind, or both.")
-        if self.kind is not None and self.kind not in KINDS:
-            raise InspectorError(f"Unknown kind '{self.kind}'. Use one of: {', '.join(KINDS)}.")
+        if self.kind is not None and self.kind not in tuple(Kind):
+            raise InspectorError(f"Unknown kind '{self.kind}'. Use one of: {', '.join(Kind)}.")
         if self.path is not None:
             object.__setattr__(self, "path", field_path(self.path))
 

@@ -4,21 +4,23 @@ Its file is a case file with a few more keys.
 """
 
 import dataclasses
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from inspector import files
-from inspector.case import CONSTRAINT_KEYS, Case
-from inspector.case_file import case_from_data
-from inspector.errors import InspectorError
-from inspector.home import SAMPLES
+from inspector.core import files
+from inspector.core.errors import InspectorError
+from inspector.core.home import SAMPLES
+from inspector.readers.arguments import make_case
+from inspector.readers.case_file import case_from_data
+from inspector.readers.table import Inputs, column_key, from_records, load_inputs, read_inputs
+from inspector.records.case import CASE_KEYS, Case
 from inspector.suite.expected import expected_columns
-from inspector.suite.inputs import Inputs, from_records, load_inputs, read_inputs
 from inspector.suite.rules import Accept, Thresholds
-from inspector.suite.template import column_key, placeholders
+from inspector.suite.template import placeholders
 
 FORMAT_VERSION = 1
 BASE = "base"  # the name of the suite's own case, among its variants
@@ -69,7 +71,7 @@ class Suite:
 
     def to_dict(self) -> dict[str, Any]:
         """Whole in itself: it names no file, so the baseline is left out."""
-        case = self.case.to_dict() | {"model": self.case.model}
+        case = self.case.to_stored()
         return {"version": FORMAT_VERSION, **case, **self.rules(), "inputs": self.inputs.text}
 
     def to_yaml(self) -> str:
@@ -105,7 +107,7 @@ def suite_from_data(data: Mapping[str, Any], folder: Path | None) -> Suite:
 def case_in(data: Mapping[str, Any], folder: Path | None) -> Case:
     if folder is None and isinstance(data.get("schema"), str):
         raise _names_a_file("schema")
-    for key in data.keys() - {*SUITE_KEYS, *Case.__annotations__}:
+    for key in data.keys() - {*SUITE_KEYS, *CASE_KEYS}:
         if close := [k for k in SUITE_KEYS if k.rstrip("s") == str(key).lower().rstrip("s")]:
             raise InspectorError(f"Unknown key '{key}'. Did you mean '{close[0]}'?")
     return case_from_data({k: v for k, v in data.items() if k not in SUITE_KEYS}, folder)
@@ -162,12 +164,7 @@ def _changed(case: Case, changes: Any, folder: Path | None) -> Case:
         raise InspectorError("Give its changes as keys of a case, such as `engine: xgrammar`.")
     if stray := [key for key in changes if key in SUITE_KEYS]:
         raise InspectorError(f"It changes the case, and cannot set '{stray[0]}'.")
-    kept = {each.name: getattr(case, each.name) for each in dataclasses.fields(case)}
-    if any(changes.get(key) for key in (*CONSTRAINT_KEYS, "any_json")):
-        kept |= dict.fromkeys(CONSTRAINT_KEYS)
-    if "messages" in changes:
-        kept = {k: v for k, v in kept.items() if k not in ("system", "history", "prompt")}
-    return case_in(kept | dict(changes), folder)
+    return case_in(case.changed(changes), folder)
 
 
 def _inputs(given: Any, needed: list[str], folder: Path | None) -> Inputs:
@@ -201,3 +198,39 @@ def _names_a_file(key: str) -> InspectorError:
         f"'{key}' names a file, which only the command line and Python can open. Here, the suite "
         "must hold all that it needs."
     )
+
+
+def make_suite(
+    source: files.PathLike | Case | None = None, /, variant: str | None = None, **options: Any
+) -> Suite:
+    given = {key: value for key in SUITE_KEYS if (value := options.pop(key, None)) is not None}
+    if hasattr(table := given.get("inputs"), "to_dict"):  # a DataFrame
+        given["inputs"] = table.astype(object).where(table.notna(), "").to_dict("records")  # type: ignore[union-attr]
+    if isinstance(source, str) and "{{" in source:
+        source, options = None, options | {"prompt": source}
+    if not isinstance(source, str | os.PathLike):
+        if source is None and not {"prompt", "messages"} & options.keys():
+            raise InspectorError("Give a suite file, or a prompt, a constraint and inputs.")
+        suite = build_suite(_with_options(source, options), given, Path())
+    else:
+        text, folder = files.read_text(source), Path(source).parent
+        for key in ("inputs", "baseline"):  # the caller's paths are not relative to the file
+            if isinstance(path := given.get(key), str | os.PathLike) and "\n" not in str(path):
+                given[key] = Path(path).absolute()
+        with files.naming(source):
+            data = parse_suite(text)
+            case = case_in(data, folder)
+        case = _with_options(case, options)
+        with files.naming(source):
+            suite = build_suite(case, data | given, folder)
+    if variant is None:
+        return suite
+    if variant not in suite.cases:
+        raise InspectorError(f"No variant '{variant}'. There are: {', '.join(suite.cases)}.")
+    return dataclasses.replace(suite, case=suite.cases[variant], variants={})
+
+
+def _with_options(case: Case | None, options: dict[str, Any]) -> Case:
+    if case is not None and "prompt" in options:
+        case = case.replace(prompt=options.pop("prompt"))
+    return make_case(case, **options) if case else make_case(**options)

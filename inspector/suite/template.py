@@ -4,29 +4,22 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from inspector.case import Case, Message
+from inspector.readers.table import column_key
+from inspector.records.case import Case
+from inspector.records.settings import Message
 
 # No quotes inside, so that a JSON example such as {{"a": 1}} stays text.
 PLACEHOLDER = re.compile(r'\{\{[ \t]*([^{}"\s][^{}"\n]{0,100}?)[ \t]*\}\}')
 
 
 def placeholders(*cases: Case) -> list[str]:
-    texts = (
-        text
-        for case in cases
-        for text in (
-            case.system or "",
-            *(m.content for m in case.history),
-            case.prompt,
-            case.prefill,
-        )
-    )
+    texts = (text for case in cases for text in (*case.given_texts, case.prefill))
     return list(dict.fromkeys(name for text in texts for name in PLACEHOLDER.findall(text)))
 
 
-def column_key(name: str) -> str:
-    """`Weight kg`, `weight-kg` and `weight_kg` name the same column."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+def cells_in_prompt(case: Case, cells: Mapping[str, str]) -> list[str]:
+    used = set(map(column_key, placeholders(case)))
+    return [cell for column, cell in cells.items() if column_key(column) in used]
 
 
 def filled_texts(case: Case, cells: Mapping[str, str]) -> dict[str, Any]:

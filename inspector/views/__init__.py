@@ -1,0 +1,1 @@
+"""Records as figures, tables, HTML and terminal text. No Streamlit."""

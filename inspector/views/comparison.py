@@ -4,26 +4,26 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from inspector.case import Case
-from inspector.diagnosis.finding import quote
-from inspector.errors import InspectorError
-from inspector.paths import format_path
-from inspector.sequences import shared_length
-from inspector.trace import Trace
+from inspector.core.errors import InspectorError
+from inspector.core.json_paths import format_path
+from inspector.core.text import quote, shared_length
+from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.engines.choosing import NoEngine
+from inspector.records.case import CASE_KEYS
+from inspector.records.settings import Labels, keys_of
 from inspector.views.tables import frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
-LABELS = ("name", "note", "expect")
 SHOWN = 90
 FIELDS_SHOWN = 200
 
 
-def differences(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
+def differences(traces: Mapping[str, Diagnosed]) -> dict[str, list[str]]:
     """The keys in which the cases differ. A long text is shown from where it parts."""
     rows = {}
-    for key in Case.__dataclass_fields__.keys() - LABELS:
+    for key in set(CASE_KEYS) - set(keys_of(Labels)):
         values = [getattr(trace.case, key) for trace in traces.values()]
         texts = [
             value if isinstance(value, str) else quote(_plain(value), 10**6) for value in values
@@ -39,14 +39,14 @@ def differences(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
                 for text in texts
             ]
             rows[key] = ["…" * bool(skipped) + text for text in cut]
-    return {key: rows[key] for key in Case.__dataclass_fields__ if key in rows}
+    return {key: rows[key] for key in CASE_KEYS if key in rows}
 
 
 def _plain(value: Any) -> Any:
     return [getattr(each, "content", each) for each in value] if isinstance(value, tuple) else value
 
 
-def outputs(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
+def outputs(traces: Mapping[str, Diagnosed]) -> dict[str, list[str]]:
     """Each field's value in each run. The fields that most runs share come first."""
     fields = [
         {
@@ -59,12 +59,10 @@ def outputs(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
     return {path: [each.get(path, "") for each in fields] for path, _ in paths}
 
 
-def measures(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
-    def of(trace: Trace) -> dict[str, str]:
+def measures(traces: Mapping[str, Diagnosed]) -> dict[str, list[str]]:
+    def of(trace: Diagnosed) -> dict[str, str]:
         places = trace.reading.places
-        serious = [
-            f"{f.severity} {f.kind} at {f.path}" for f in trace.findings if f.severity != "cosmetic"
-        ]
+        serious = [finding.title for finding in trace.serious_findings]
         return {
             "valid": validity(trace),
             "findings": "; ".join(serious) or ("not probed" if trace.evidence is None else "none"),
@@ -79,23 +77,23 @@ def measures(traces: Mapping[str, Trace]) -> dict[str, list[str]]:
     return {key: [column[key] for column in columns] for key in (columns[0] if columns else ())}
 
 
-def validity(trace: Trace) -> str:
+def validity(trace: Diagnosed) -> str:
     if trace.validation.valid_inside:
         return "after cutting the JSON out"
     return {True: "yes", False: "no", None: "not validated"}[trace.valid]
 
 
-def comparison_table(traces: Mapping[str, Trace]) -> "pd.DataFrame":
+def comparison_table(traces: Mapping[str, Diagnosed]) -> "pd.DataFrame":
     rows = differences(traces) | outputs(traces) | measures(traces)
     return frame(list(rows.values()), index=list(rows), columns=list(traces))
 
 
-def engine_rows(results: Mapping[str, Trace | InspectorError]) -> list[list[str]]:
+def engine_rows(results: Mapping[str, Diagnosed | InspectorError]) -> list[list[str]]:
     """engine, compiles, compile time, mask time a step, output, valid"""
     rows = []
     for engine, trace in results.items():
         if isinstance(trace, InspectorError):
-            reason = str(trace).removesuffix(" The engine 'auto' tries the others.")
+            reason = trace.reasons if isinstance(trace, NoEngine) else str(trace)
             rows.append([engine, "no", "", "", reason, ""])
             continue
         per_step = sum(step.mask_seconds for step in trace.steps) / len(trace.steps)

@@ -1,12 +1,14 @@
 """A trace as Plotly figures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from inspector.diagnosis.finding import percent
-from inspector.step import Candidate, Step
-from inspector.trace import Choice, Trace
+from inspector.core.text import percent
+from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.diagnosis.shifts import Share
+from inspector.records.step import Candidate, Step
+from inspector.records.trace import Options
 from inspector.views.charts import (
     ALLOWED,
     BLOCKED,
@@ -29,14 +31,15 @@ if TYPE_CHECKING:
 LEFT, RIGHT = [0, 0.48], [0.52, 1]
 WORTH_A_ROW = 0.03  # of q, for an allowed token that is not among the model's likeliest
 VISIBLE = 0.01  # a lower bar of the timeline is under a pixel, and thousands are slow to draw
+SHIFT_ROWS = 8
 HEATMAP_STEPS, HEATMAP_TOKENS = 24, 26
 
 
-def bars(trace: Trace, step: int, *, top: int = 10, log: bool = False) -> "Figure":
+def bars(trace: Diagnosed, step: int, *, top: int = 10, log: bool = False) -> "Figure":
     return figure(bars_spec(trace, step, top=top, log=log))
 
 
-def bars_spec(trace: Trace, index: int, *, top: int = 10, log: bool = False) -> Spec:
+def bars_spec(trace: Diagnosed, index: int, *, top: int = 10, log: bool = False) -> Spec:
     """The likeliest tokens of both distributions, and the mass that they leave."""
     step = trace.steps[index]
     shown = _shown(step, top)
@@ -125,7 +128,7 @@ def paired_bars(
     )
 
 
-def options_spec(choice: Choice) -> Spec:
+def options_spec(choice: Options) -> Spec:
     """Whole options. The model's side is shared out among them, to be read against the mask's."""
     options = sorted(choice.options, key=lambda option: -option.score)
     total = math.fsum(option.score for option in options) or 1.0
@@ -142,7 +145,7 @@ def options_spec(choice: Choice) -> Spec:
     )
 
 
-def timeline_spec(trace: Trace) -> Spec:
+def timeline_spec(trace: Diagnosed) -> Spec:
     """Blocked probability along the run, content apart from layout."""
     content = shading(trace)
     layout = [
@@ -176,7 +179,7 @@ def timeline_spec(trace: Trace) -> Spec:
     )
 
 
-def heatmap_spec(trace: Trace, first: int = 0) -> Spec:
+def heatmap_spec(trace: Diagnosed, first: int = 0) -> Spec:
     """Tokens by position. A cell is empty where the token is not among those stored."""
     steps = range(first, min(len(trace.steps), first + HEATMAP_STEPS))
     columns = [{each.token: each for each in trace.steps[step].candidates} for step in steps]
@@ -220,4 +223,36 @@ def heatmap_spec(trace: Trace, first: int = 0) -> Spec:
         xaxis2=axis(domain=RIGHT, anchor="y", **along),
         yaxis=rows_axis(labels),
         annotations=panel_titles((LEFT[0], "Unconstrained"), (RIGHT[0], "Constrained")),
+    )
+
+
+def shift_spec(values: Mapping[str, tuple[Share, Share]]) -> Spec:
+    names = list(values)[:SHIFT_ROWS]
+
+    def side(index: int, name: str, colour: str) -> Spec:
+        shares = [values[value][index] for value in names]
+        errors = {
+            "array": [each.interval[1] - each.share for each in shares],
+            "arrayminus": [each.share - each.interval[0] for each in shares],
+        }
+        return {
+            **{"type": "bar", "orientation": "h", "name": name, "marker": {"color": colour}},
+            **{"x": [each.share for each in shares], "y": list(range(len(names)))},
+            **{"hovertext": list(map(str, shares)), "hoverinfo": "text+name"},
+            "error_x": {
+                "type": "data",
+                "symmetric": False,
+                "thickness": 1,
+                "width": 3,
+                "color": "#777",
+                **errors,
+            },
+        }
+
+    return spec(
+        [side(0, "without the mask", MUTED), side(1, "with the mask", ALLOWED)],
+        80 + 34 * len(names),
+        showlegend=True,
+        xaxis=axis(range=[0, 1.02], tickformat=".0%"),
+        yaxis=rows_axis([plain(name, 28) for name in names]),
     )

@@ -9,10 +9,10 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from inspector.diagnosis.finding import SOURCES, percent
+from inspector.core.json_paths import format_path
+from inspector.core.text import counted, one_line, percent
+from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.verdict import MARKS
-from inspector.paths import format_path
-from inspector.trace import Trace
 from inspector.views.tokens import STOP, inert, label, legible, shading
 
 
@@ -30,7 +30,8 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(MARKS=MARKS, SOURCES=SOURCES, asset=asset, strip=strip, label=label)
+    environment.globals.update(MARKS=MARKS, asset=asset, strip=strip, label=label)
+    environment.globals.update(counted=counted, one_line=one_line)
     environment.filters.update(percent=percent, path=format_path)
     return environment
 
@@ -40,7 +41,7 @@ def piece(name: str, *arguments: Any) -> str:
     return str(getattr(templates().get_template("pieces.html").module, name)(*arguments))
 
 
-def strip(trace: Trace, marked: int | None = None) -> Markup:
+def strip(trace: Diagnosed, marked: int | None = None) -> Markup:
     """The output as tokens, shaded by blocked content. Blocked layout is muted."""
     findings = {f.step: f.severity for f in reversed(trace.findings) if f.severity != "cosmetic"}
     spans = []

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from inspector.answers import LookedUp, TextCheck
-from inspector.paths import format_path
-from inspector.trace import Trace
+from inspector.core.json_paths import format_path
+from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.diagnosis.pressure import field_rows
+from inspector.records.answers import LookedUp, TextCheck
 from inspector.views.tokens import inert, label, legible
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def frame(rows: Any, **options: Any) -> "pd.DataFrame":
     return pd.DataFrame(rows, **options)
 
 
-def step_rows(trace: Trace) -> list[dict[str, Any]]:
+def step_rows(trace: Diagnosed) -> list[dict[str, Any]]:
     rows = []
     for index, (step, place) in enumerate(zip(trace.steps, trace.reading.places, strict=True)):
         generated, leading = step.generated, step.leading
@@ -55,7 +56,7 @@ def step_rows(trace: Trace) -> list[dict[str, Any]]:
     return rows
 
 
-def legible_rows(trace: Trace) -> list[dict[str, Any]]:
+def legible_rows(trace: Diagnosed) -> list[dict[str, Any]]:
     """`step_rows` for people: whitespace and partial characters can be seen."""
     return [
         row
@@ -67,30 +68,11 @@ def legible_rows(trace: Trace) -> list[dict[str, Any]]:
     ]
 
 
-def step_table(trace: Trace) -> "pd.DataFrame":
+def step_table(trace: Diagnosed) -> "pd.DataFrame":
     return frame(step_rows(trace))
 
 
-def field_rows(trace: Trace) -> list[dict[str, Any]]:
-    reading = trace.reading
-    serious = [finding for finding in reversed(trace.findings) if finding.severity != "cosmetic"]
-    # An override just after a value closed counts against the field that it damaged.
-    values = {format_path(path): reading.value_of(value) for path, value in reading.values.items()}
-    blamed = {finding.step: finding.path for finding in serious if finding.path in values}
-    worst = {finding.path: f"{finding.severity} {finding.kind}" for finding in serious}
-    rows: dict[str, dict[str, Any]] = {}
-    for index, place in enumerate(reading.places):
-        path = blamed.get(index) or format_path(place.path)
-        empty = {"steps": 0, "content_pressure": 0.0, "layout_pressure": 0.0}
-        row = rows.setdefault(path, {"path": path, "value": values.get(path, ""), **empty})
-        row["steps"] += 1
-        row["content_pressure"] += place.content_pressure
-        row["layout_pressure"] += place.layout_pressure
-        row["finding"] = worst.get(path, "")
-    return sorted(rows.values(), key=lambda row: -row["content_pressure"])
-
-
-def field_table(trace: Trace) -> "pd.DataFrame":
+def field_table(trace: Diagnosed) -> "pd.DataFrame":
     return frame(field_rows(trace))
 
 
@@ -137,7 +119,7 @@ def acceptance_table(check: TextCheck) -> "pd.DataFrame":
 
 
 def disagreement_table(
-    trace: Trace, step: int, says: Mapping[str, list[bool] | str]
+    trace: Diagnosed, step: int, says: Mapping[str, list[bool] | str]
 ) -> "pd.DataFrame":
     """The likeliest tokens that one engine allows and another blocks."""
     masks = {engine: mask for engine, mask in says.items() if isinstance(mask, list)}

@@ -2,24 +2,24 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from inspector.diagnosis.finding import Finding, percent
-from inspector.diagnosis.verdict import MARKS
-from inspector.tasks import Watcher
-from inspector.trace import Trace
+from inspector.core.tasks import Download, Watcher
+from inspector.core.text import one_line, percent
+from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.diagnosis.fixes import Fix
+from inspector.diagnosis.trials import Trial
+from inspector.diagnosis.verdict import marked
+from inspector.records.finding import Finding
 from inspector.views.charts import ALLOWED, BLOCKED
 from inspector.views.tables import GAP_THRESHOLD, legible_rows
 from inspector.views.tokens import STOP, inert, label, shading
 
-if TYPE_CHECKING:
-    from inspector.diagnosis.trials import Trial
-
+SETTINGS_BYTES = 1_500_000  # a download this small is a few settings files
 STYLES = {"harmful": f"bold {BLOCKED}", "suspect": BLOCKED, "clean": f"bold {ALLOWED}"}
 
 
@@ -43,7 +43,7 @@ def table(
     return built
 
 
-def trace_view(trace: Trace) -> RenderableType:
+def trace_view(trace: Diagnosed) -> RenderableType:
     verdict, rows = trace.verdict, legible_rows(trace)
     columns = ["generated_token", "generated_score", "leading_token", "leading_score", "gap"]
     columns += ["constrained_score", "blocked", "status"]
@@ -55,7 +55,7 @@ def trace_view(trace: Trace) -> RenderableType:
         for row in rows
     )
     return Group(
-        text(f"{MARKS[verdict.level]} {verdict.headline}", STYLES.get(verdict.level, "bold")),
+        verdict_line(verdict.level, verdict.headline),
         text(" · ".join(verdict.facts), "dim"),
         *(text(note, "italic") for note in verdict.notes),
         "",
@@ -69,25 +69,34 @@ def trace_view(trace: Trace) -> RenderableType:
     )
 
 
+def heading(title: str) -> Text:
+    return text(f"\n{title}", "bold")
+
+
+def verdict_line(level: str, headline: str) -> Text:
+    return text(marked(level, headline), STYLES.get(level, "bold"))
+
+
+def fix_line(fix: Fix, works: bool) -> Text:
+    return verdict_line("clean" if works else "cosmetic", str(fix))
+
+
 def finding_view(finding: Finding) -> Text:
-    place = f"{finding.path}, step {finding.step}"
-    title = f"{MARKS[finding.severity]} {finding.severity} {finding.kind} at {place}"
-    origin = "" if finding.source == "model" else " This holds for any model."
-    body = text(f"\n  {finding.message}{origin}", "dim" if finding.severity == "cosmetic" else "")
-    return Text.assemble(text(title, STYLES.get(finding.severity, "dim")), body)
-
-
-def trial_view(trial: "Trial") -> Text:
-    fix, works = trial.fix, trial.outcome == "fixed"
-    contract = ", changes the output contract" if fix.changes_contract else ""
-    title = f"{'✓' if works else '·'} {fix.title} ({fix.target}{contract}), for {fix.finding.path}"
-    output = f"\n  {' '.join(trial.after.text.split())[:200]}" if trial.after else ""
+    title = marked(finding.severity, f"{finding.title}, step {finding.step}")
+    body = f"\n  {finding.message} {finding.reach}".rstrip()
     return Text.assemble(
-        text(title, STYLES["clean"] if works else "bold"), text(f"{output}\n  {trial.summary}")
+        text(title, STYLES.get(finding.severity, "dim")),
+        text(body, "dim" if finding.severity == "cosmetic" else ""),
     )
 
 
-def _strip(trace: Trace) -> Text:
+def trial_view(trial: Trial) -> Text:
+    output = f"\n  {one_line(trial.after.text, 200)}" if trial.after else ""
+    title = fix_line(trial.fix, trial.outcome == "fixed")
+    return Text.assemble(title, text(f"{output}\n  {trial.summary}"))
+
+
+def _strip(trace: Diagnosed) -> Text:
     strip = Text()
     for index, (step, shade) in enumerate(zip(trace.steps, shading(trace), strict=True)):
         style = f"black on rgb(255,{int(230 - 120 * shade)},{int(210 - 170 * shade)})"
@@ -104,13 +113,8 @@ class DownloadWatcher(Watcher):
     def __init__(self) -> None:
         self._tenth = -1
 
-    def stage(self, text: str, fraction: float | None = None) -> None:
-        small = text.endswith((" of 0 MB", " of 1 MB"))  # a few settings files
-        if (
-            text.startswith("Downloading")
-            and not small
-            and fraction
-            and int(10 * fraction) != self._tenth
-        ):
-            self._tenth = int(10 * fraction)
-            print(text, file=sys.stderr)
+    def download(self, progress: Download) -> None:
+        tenth = int(10 * progress.fraction)
+        if progress.total_bytes > SETTINGS_BYTES and progress.done_bytes and tenth != self._tenth:
+            self._tenth = tenth
+            print(progress, file=sys.stderr)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from inspector.trace import Trace
+from inspector.diagnosis.diagnosed import Diagnosed
 
 _SIGNS = {" ": "␣", "\n": "⏎", "\t": "⇥", "\r": "␍"}
 STOP = "■"
@@ -28,18 +28,18 @@ def _sign(character: str) -> str:
     return _SIGNS.get(character) or (f"‹U+{ord(character):04X}›" if invisible else character)
 
 
-def label(trace: Trace, token: int) -> str:
+def label(trace: Diagnosed, token: int) -> str:
     return legible(trace.pieces[token]) or f"‹id {token}›"
 
 
-def shading(trace: Trace) -> list[float]:
+def shading(trace: Diagnosed) -> list[float]:
     """For each step, the blocked probability that deserves the eye: on content, in a value.
 
     A key is nearly always under pressure, so it counts only where there is a finding.
     """
     found = {finding.step for finding in trace.findings if finding.severity != "cosmetic"}
     return [
-        place.content_blocked if "value" in place.role or index in found else 0.0
+        place.content_blocked if "value" in place.roles or index in found else 0.0
         for index, place in enumerate(trace.reading.places)
     ]
 

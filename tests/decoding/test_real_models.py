@@ -5,7 +5,7 @@ import torch
 import transformers
 
 import inspector
-from inspector.case import DEFAULT_MODEL
+from inspector.records.settings import DEFAULT_MODEL
 from tests import libraries, tiny
 
 PERSON = {

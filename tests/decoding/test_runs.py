@@ -6,12 +6,11 @@ import torch
 
 import inspector
 from inspector import InspectorError
-from inspector.api import perform
-from inspector.case import ENGINES
+from inspector.api import jobs
+from inspector.core.tasks import Running, Stop, Watcher, answer
 from inspector.decoding import loop
-from inspector.decoding.jobs import JOBS
-from inspector.tasks import Running, Stop, Watcher, answer
-from inspector.trace_file import dumps, loads
+from inspector.records.settings import ENGINES
+from inspector.records.trace_file import dumps, loads
 from tests import libraries, tiny
 
 ANSWER = '{"name":"Al","ok":true,"age":7}'
@@ -182,7 +181,7 @@ def test_replay(family, text):
 def test_look_up():
     trace = run(regex=r"\d{6}")
     model, tokenizer = tiny.load()
-    found = perform("look_up", trace, 1, "5x9")
+    found = jobs.perform(jobs.LookUp(trace, 1, "5x9"))
     assert [each.allowed for each in found] == [True, False, None]
     written = [*trace.prompt_tokens, trace.steps[0].token, *tokenizer.encode("5x")]
     with torch.no_grad():
@@ -196,7 +195,7 @@ def test_look_up():
 
 def test_engines_at_a_step():
     trace = inspector.replay("{\n" + ANSWER[1:], case(schema=tiny.PERSON, engine="xgrammar"))
-    verdicts = perform("engines_at", trace, 2)
+    verdicts = jobs.perform(jobs.AskEngines(trace, 2))
     assert verdicts["xgrammar"] == [each.allowed for each in trace.steps[2].candidates]
     assert verdicts["outlines"] == "never gets here: it blocks step 1"
 
@@ -204,17 +203,17 @@ def test_engines_at_a_step():
 def test_engines_have_no_say_during_the_thinking():
     options = {"constrain_after": "</think>", "choices": ["yes", "no"]}
     trace = run("thinking", prefill="<think>Hm</think>", **options)
-    assert {*perform("engines_at", trace, 1).values()} == {
+    assert {*jobs.perform(jobs.AskEngines(trace, 1)).values()} == {
         "has no say before the constraint starts"
     }
 
 
 @pytest.mark.parametrize("family", ["llama", "sentencepiece"])
 def test_check_text(family):
-    good = perform("check_text", case(family, schema=tiny.PERSON), ANSWER)
+    good = jobs.perform(jobs.CheckText(case(family, schema=tiny.PERSON), ANSWER))
     assert good.validation.valid
     assert all(each.blocked_step is None or each.spelled_otherwise for each in good.engines)
-    bad = perform("check_text", case(family, regex=r"\d+ kg"), "2~ kg")
+    bad = jobs.perform(jobs.CheckText(case(family, regex=r"\d+ kg"), "2~ kg"))
     assert bad.validation.valid is False
     assert {(each.before, each.piece[:1], each.spelled_otherwise) for each in bad.engines} == {
         ("2", b"~", False)
@@ -223,8 +222,8 @@ def test_check_text(family):
 
 def test_check_text_skips_the_thinking():
     thinking = case("thinking", constrain_after="</think>", regex=r"\d+")
-    assert perform("check_text", thinking, "<think>Hm</think>12").validation.valid
-    checked = perform("check_text", thinking, "<think>Hm</think>1x")
+    assert jobs.perform(jobs.CheckText(thinking, "<think>Hm</think>12")).validation.valid
+    checked = jobs.perform(jobs.CheckText(thinking, "<think>Hm</think>1x"))
     assert {(each.before, each.piece) for each in checked.engines} == {("<think>Hm</think>1", b"x")}
 
 
@@ -255,7 +254,7 @@ def test_stop_keeps_the_steps_so_far():
             self.count += 1
 
     long = case(regex="[a-z]{200}")
-    running = Running(JOBS["run"](long, True, watcher=(counter := Counter())))
+    running = Running(jobs.Run(long).task(counter := Counter()))
     while counter.count < 3:
         running.resume(answer(running.queries))
     running.resume(Stop())

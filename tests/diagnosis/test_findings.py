@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import inspector
-from benchmarks.diagnosis import labelled, meets_label
-from inspector.case import DEFAULT_MODEL
+from benchmarks.diagnosis import labelled, misses
 from inspector.diagnosis.shifts import Share
 from inspector.diagnosis.trials import Trial
+from inspector.records.settings import DEFAULT_MODEL
 from inspector.views.report import notebook_view
 from tests.scripted import STOP, object_of, scripted
 
@@ -225,5 +225,5 @@ def test_any_output_and_any_probes_can_be_diagnosed(opening, tokens, constraint,
 
 @pytest.mark.parametrize("name", ["starter", "first"])
 def test_the_labelled_cases_on_the_real_model(name):
-    traces = inspector.run_many([case for case in labelled(name) if case.model == DEFAULT_MODEL])
-    assert [trace.case.name for trace in traces if not meets_label(trace)] == []
+    cases = [each for each in labelled(name) if each.case.model == DEFAULT_MODEL]
+    assert [each.case.name for each, _ in misses(cases)] == []

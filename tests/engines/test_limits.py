@@ -7,8 +7,9 @@ import threading
 import pytest
 
 import inspector
+from inspector.api import jobs
+from inspector.core.tasks import Watcher
 from inspector.engines import sandbox
-from inspector.tasks import Watcher
 from tests import tiny
 
 
@@ -19,7 +20,7 @@ def slow_for_outlines(length):
 
 def run(watcher=None, **options):
     case = inspector.make_case("Hi", model=tiny.folder(), max_tokens=4, **options)
-    return inspector.api.perform("run", case, False, watcher=watcher)
+    return jobs.perform(jobs.Run(case, probes=False), watcher)
 
 
 def outcomes(trace):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import inspector
-from inspector.case import ENGINES
-from inspector.decoding.runs import resume
-from inspector.tasks import Watcher, drive
+from inspector.api import jobs
+from inspector.core.tasks import Watcher, drive
+from inspector.decoding.local import LocalHost
+from inspector.records.settings import ENGINES
 from tests import libraries, tiny
 
 GRAMMAR_ENGINES = ("xgrammar", "llguidance")
@@ -26,7 +27,7 @@ def checked_run(family="llama", **options):
     trace = inspector.run("Give me a person.", model=tiny.folder(family), probes=False, **options)
     model, tokenizer = tiny.load(family)
     theirs = libraries.masks(trace, model, tokenizer)
-    enforcer = drive(resume(trace, Watcher())).enforcer()
+    enforcer = drive(LocalHost().reopen(trace, True, Watcher())).enforcer()
     for index, expected in enumerate(theirs):
         ours, _ = drive(enforcer.mask(tiny.tokens(trace)[:index]))
         assert np.flatnonzero(ours != expected).tolist() == [], f"step {index} of {trace.text!r}"
@@ -101,7 +102,7 @@ def test_key_order(engine, key_order, reorders):
 
 
 def follows(case, text):
-    checked = inspector.api.perform("check_text", case, text)
+    checked = jobs.perform(jobs.CheckText(case, text))
     (mine,) = [each for each in checked.engines if each.attempt.engine == case.engine]
     return mine.blocked_step is None or mine.spelled_otherwise
 

@@ -7,18 +7,18 @@ from xml.etree import ElementTree
 import pytest
 
 from inspector import Case, Finding, load
-from inspector.home import SAMPLES
+from inspector.core.home import SAMPLES
+from inspector.records.finding import Kind
 from inspector.suite.expected import expectations, expected_columns, has_value
-from inspector.suite.kinds import KINDS
-from inspector.suite.outcome import Outcome, changes
-from inspector.suite.result import SuiteResult, accepted_in
 from inspector.suite.row import Row
 from inspector.suite.rules import Accept
+from inspector.suite.scorecard import Scorecard, changes
+from inspector.suite.standings import Standings, accepted_in
 from inspector.suite.suite import suite_from_data
-from inspector.views import suite_words
-from inspector.views.suite_junit import junit
-from inspector.views.suite_report import report
-from inspector.views.suite_tables import rows_csv
+from inspector.views.suite import sentences as suite_words
+from inspector.views.suite.frames import rows_csv
+from inspector.views.suite.html import report
+from inspector.views.suite.junit import junit
 
 SCHEMA = {
     "type": "object",
@@ -47,8 +47,8 @@ def result(*rows, baseline=None, **rules):
         )
         for number, row in enumerate(rows, 1)
     )
-    outcome = Outcome("base", CASE, "outlines", made, len(made))
-    return SuiteResult(suite, {"base": outcome}, baseline and result(*baseline, **rules).base)
+    scorecard = Scorecard("base", CASE, "outlines", made, len(made))
+    return Standings(suite, {"base": scorecard}, baseline and result(*baseline, **rules).base)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_group_counts_rows_that_ran_once_each():
 
 def test_every_recorded_kind_can_be_accepted():
     traces = map(load, (SAMPLES / "recorded").glob("*.json"))
-    assert {finding.kind for trace in traces for finding in trace.findings} <= KINDS.keys()
+    assert {finding.kind for trace in traces for finding in trace.findings} <= set(Kind)
 
 
 def test_a_finding_that_goes_without_the_value_coming_is_not_better():

@@ -12,12 +12,13 @@ import psutil
 import pytest
 
 import inspector
+from inspector.api.suites import run_suite
 from inspector.cli import main
-from inspector.suite import job
-from inspector.suite.checking import make_suite, run_suite
-from inspector.suite.result import plans_of, read_result
-from inspector.suite.suite import SAMPLE, load_suite
-from inspector.tasks import Running, Stop, Watcher, answer
+from inspector.core.tasks import Running, Stop, Watcher, answer
+from inspector.suite.row_store import RowStore
+from inspector.suite.running import run_plans
+from inspector.suite.standings import plans_of, read_result
+from inspector.suite.suite import SAMPLE, load_suite, make_suite
 
 SCHEMA = SAMPLE.with_name("parcel.json")
 
@@ -49,8 +50,7 @@ def killed():
     for each in [process, *process.children(recursive=True)]:
         each.kill()
     process.wait()
-    result = read_result(suite)
-    return {row.number: result.trace(row.number).id for row in result.base.rows}
+    return {row.number: RowStore().trace(row.key).id for row in read_result(suite).base.rows}
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +127,7 @@ def test_a_bad_row_or_variant_does_not_stop_the_rest():
     assert "prompt is empty" in empty.error
     assert "no cell for 'text'" in lacking.error
     assert (fine.error, fine.valid, result.passed) == ("", True, False)
-    assert "neither a folder nor" in result.outcomes["absent"].refusal
+    assert "neither a folder nor" in result.scorecards["absent"].refusal
 
 
 def test_one_fix_adds_every_option_that_rows_wanted():
@@ -143,7 +143,7 @@ def test_one_fix_adds_every_option_that_rows_wanted():
 
 def test_a_stopped_sampled_suite_keeps_whole_rows_and_goes_on():
     suite = make_suite("Say {{n}}.", regex="[a-z]{3,9}", temperature=1, inputs="n\n1\n1\n2\n3\n")
-    running = Running(job.run_suite(plans_of(suite), 2, watcher=(listener := Listener())))
+    running = Running(run_plans(plans_of(suite), 2, listener := Listener()))
     while len(listener.told) < 2:
         running.resume(answer(running.queries))
     with pytest.raises(Stop):
@@ -152,7 +152,7 @@ def test_a_stopped_sampled_suite_keeps_whole_rows_and_goes_on():
     kept = stopped.base.rows
     assert 0 < len(kept) < 4
     assert not stopped.passed
-    assert all(stopped.trace(row.number).evidence is not None for row in kept)
+    assert all(RowStore().trace(row.key).evidence is not None for row in kept)
 
     finished = run_suite(suite, listener := Listener())
     assert listener.told[0] == f"{len(kept)} of 4 rows ({len(kept)} already stored)"

@@ -3,8 +3,8 @@ import time
 import pytest
 
 from inspector import Case, InspectorError
-from inspector.suite import store
-from inspector.suite.inputs import read_inputs
+from inspector.readers.table import read_inputs
+from inspector.suite import row_store as store
 from inspector.suite.plan import Pin, Plan
 
 CASE = Case(prompt="{{note}}", choices=("a", "b"))

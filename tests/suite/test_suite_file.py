@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from inspector import InspectorError
-from inspector.suite.checking import check_rules, make_suite
+from inspector.suite.gate import check_rules
 from inspector.suite.result_file import load_baseline
-from inspector.suite.suite import SAMPLE, load_suite, parse_suite, suite_from_data
+from inspector.suite.suite import SAMPLE, load_suite, make_suite, parse_suite, suite_from_data
 
 FIXTURES = Path(__file__).parent / "fixtures"
 PLAIN = {"prompt": "{{note}}", "choices": ["a", "b"], "inputs": "note\nx\n"}

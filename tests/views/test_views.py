@@ -6,7 +6,7 @@ import pytest
 from rich.console import Console
 
 import inspector
-from inspector.home import SAMPLES
+from inspector.core.home import SAMPLES
 from inspector.views import figures, tables, terminal
 from inspector.views.report import notebook_view
 from inspector.views.tokens import legible

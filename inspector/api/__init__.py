@@ -1,0 +1,1 @@
+"""The Python API: typed jobs, and the public Trace and SuiteResult."""

@@ -1,0 +1,74 @@
+"""The commands around the dashboard: serve it, open a trace in it, and prepare its models."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from inspector.api import traces
+from inspector.cli.flags import together
+from inspector.core.errors import InspectorError
+from inspector.dashboard.launch import launch
+from inspector.models import hub
+from inspector.records.settings import MODELS
+from inspector.views.terminal import DownloadWatcher
+
+_OPTIONS = [
+    click.option("--port", type=click.IntRange(1, 65535), help="8501, or the next that is free."),
+    click.option(
+        "--host", default="127.0.0.1", help="0.0.0.0 serves a room, behind an access code."
+    ),
+    click.option(
+        "--model", "models", multiple=True, help="A model that visitors may use; may be repeated."
+    ),
+    click.option(
+        "--code", envvar="LOGIT_INSPECTOR_CODE", help="The access code; drawn unless given."
+    ),
+    click.option("--browser/--no-browser", default=True, help="Open the dashboard in a browser."),
+]
+
+
+dashboard_options = together(_OPTIONS)
+
+
+@click.command("open")
+@click.argument("trace_file", metavar="TRACE")
+@dashboard_options
+def open_trace(trace_file: str, **options: Any) -> None:
+    """Show a saved trace in the dashboard."""
+    launch(opening=traces.load(trace_file), **options)
+
+
+@click.command()
+@click.option(
+    "--model", "models", multiple=True, help="A Hub name; may be repeated. Else all three defaults."
+)
+@click.option("--to", "target", metavar="FOLDER", help="Also copy them here, to pass round.")
+@click.option(
+    "--from", "source", metavar="FOLDER", help="Take them from such a folder, not the Hub."
+)
+def prepare(models: tuple[str, ...], target: str | None, source: str | None) -> None:
+    """Get the models beforehand, so that everything then runs offline."""
+    names = list(models or MODELS)
+    if source:
+        root = Path(source)
+        found = (
+            path.parent for depth in ("*", "*/*") for path in root.glob(f"{depth}/config.json")
+        )
+        names = list(models) or sorted(folder.relative_to(root).as_posix() for folder in found)
+        if not names or not all((root / name / "config.json").is_file() for name in names):
+            raise InspectorError(
+                f"{source} lacks the models. Fill it with `prepare --to {source}`."
+            )
+    for name in names:
+        if source:
+            hub.copy_model(Path(source) / name, hub.prepared_folder() / name)
+        folder = hub.fetch(name, DownloadWatcher())
+        if target:
+            hub.copy_model(
+                folder, Path(target) / (Path(name).name if Path(name).is_dir() else name)
+            )
+        click.echo(f"Ready: {name}")
+    # The first run on a machine compiles the CPU kernels, and shows that all is in place.
+    traces.run("Hello", choices=["Hi"], model=names[0], probes=False)
+    click.echo("A test run worked. No network is needed from here on.")

@@ -1,1 +1,0 @@
-"""One file for each command. Each imports what it needs only when it runs."""

@@ -1,0 +1,67 @@
+"""Values, counts and shares as people read them."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str, limit: int = 160) -> str:
+    return shortened(" ".join(text.split()), limit)
+
+
+def quote(value: Any, limit: int = 70) -> str:
+    """A value as JSON spells it, shortened."""
+    if isinstance(value, str):
+        value = shortened(value, limit)
+    return shortened(json.dumps(value, ensure_ascii=False), 2 * limit + 1)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
+
+
+def percent(share: float) -> str:
+    """Never rounds to 0% or 100% what is not."""
+    if share in (0, 1) or 0.095 <= share < 0.995:
+        return f"{share:.0%}"
+    if share < 1e-4:
+        return f"{share:.1e}"
+    if share < 0.095:
+        return f"{100 * share:.2g}%"
+    return f"{share:.1%}" if share < 0.9995 else ">99.9%"
+
+
+def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many items both begin with."""
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Nested data as a formatter sets it out: what fits on a line stays on one."""
+
+    spell: Callable[[Any], str]  # any value, on one line
+    width: int
+    indent: str
+    last_comma: str = ""
+
+    def of(self, value: Any, depth: int = 0, taken: int = 0) -> str:
+        """`taken` characters of the first line are in use already."""
+        line, margin = self.spell(value), self.indent * depth
+        fits = len(margin) + taken + len(line) <= self.width
+        if fits or not value or not isinstance(value, dict | list):
+            return line
+        if isinstance(value, dict):
+            items = [(f"{self.spell(key)}: ", item) for key, item in value.items()]
+        else:
+            items = [("", item) for item in value]
+        lines = ",\n".join(
+            margin + self.indent + key + self.of(item, depth + 1, len(key)) for key, item in items
+        )
+        return f"{line[0]}\n{lines}{self.last_comma}\n{margin}{line[-1]}"

@@ -1,0 +1,95 @@
+"""What a visitor may ask for. Alone on a machine, anything; in a room, what leaves room for all."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from inspector.api.jobs import Job
+from inspector.core import files
+from inspector.core.errors import InspectorError
+from inspector.records.case import Case
+from inspector.records.settings import DEFAULT_MODEL, MODELS, VISION_MODEL
+
+
+@dataclass(frozen=True)
+class Policy:
+    code: str | None = None  # set on a shared server
+    models: tuple[str, ...] = ()  # on a shared server, the only ones
+    tokens: int = 16_384
+    prompt_characters: int = 2_000_000
+    constraint_characters: int = 1_000_000
+    schema_depth: int = 100
+    images: int = 16
+    beams: int = 16
+    samples: int = 200
+    suite_rows: int = 100_000
+    upload_megabytes: int = 100
+    stored_runs: int = 10_000
+    waiting_jobs: int = 32
+
+    @classmethod
+    def for_a_room(cls, code: str, models: tuple[str, ...]) -> "Policy":
+        return cls(
+            code,
+            models or (DEFAULT_MODEL,),
+            tokens=1024,
+            prompt_characters=8_000,
+            constraint_characters=20_000,
+            schema_depth=24,
+            images=2,
+            beams=4,
+            samples=30,
+            suite_rows=200,
+            upload_megabytes=15,
+            stored_runs=300,
+            waiting_jobs=6,
+        )
+
+    @property
+    def shared(self) -> bool:
+        return self.code is not None
+
+    def check(self, case: Case) -> None:
+        if self.shared and case.model not in self.models:
+            raise InspectorError(f"This server runs only {', '.join(self.models)}.")
+        if self.shared and (case.device, case.precision) != ("auto", "float32"):
+            raise InspectorError("This server keeps one copy of each model: use auto and float32.")
+        prompt = len(case.prefill) + sum(len(message.content) for message in case.messages)
+        self.check_count("prompt_characters", prompt)
+        self.check_count(
+            "constraint_characters", len(case.constraint.text) if case.constraint else 0
+        )
+        self.check_count("tokens", case.max_tokens)
+        self.check_count("images", len(case.images))
+        self.check_count("beams", case.beams)
+        with files.naming("The schema"):
+            files.check_size(case.schema, max_values=10**6, max_depth=self.schema_depth)
+
+    def allows(self, case: Case) -> bool:
+        try:
+            self.check(case)
+        except InspectorError:
+            return False
+        return True
+
+    def models_for(self, case: Case) -> list[str]:
+        """The models to compare a case's own with."""
+        usual = [name for name in MODELS if (name == VISION_MODEL) == bool(case.images)]
+        return list(dict.fromkeys([case.model, *(self.models or usual)]))
+
+    def check_count(self, limit: str, count: int) -> None:
+        if count > (most := getattr(self, limit)):
+            what = limit.replace("_", " ")
+            raise InspectorError(
+                f"This server's limit is {most:,} {what}, and this needs {count:,}."
+            )
+
+    def check_job(self, job: Job[Any]) -> None:
+        for each in job.given():
+            if isinstance(each, Case):
+                self.check(each)
+            elif isinstance(each, str):
+                self.check_count("prompt_characters", len(each))
+            else:  # an uploaded trace may hold anything
+                self.check(each.case)
+                self.check_count("tokens", len(each.steps))
+                self.check_count("prompt_characters", len(each.prompt_tokens))

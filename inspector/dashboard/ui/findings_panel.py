@@ -1,0 +1,114 @@
+"""The verdict, the findings, and trying their fixes."""
+
+import streamlit as st
+
+from inspector.api import jobs
+from inspector.core.errors import InspectorError
+from inspector.dashboard.ui.parts import literal, notice, refusals, result_of, run_card, show
+from inspector.dashboard.ui.step_panel import choose_step
+from inspector.dashboard.ui.visit import current, memo
+from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.diagnosis.fixes import Fix
+from inspector.diagnosis.trials import Trial
+from inspector.records.finding import Finding
+
+SHOWN = 3
+
+
+def findings_panel(trace: Diagnosed) -> None:
+    serious = trace.serious_findings
+    for index, finding in enumerate(serious[:SHOWN]):
+        _finding(trace, finding, index)
+    if rest := serious[SHOWN:]:
+        more = st.expander(
+            f"{len(rest)} more", type="compact", key=f"more-{trace.id}", on_change="rerun"
+        )
+        with more:
+            for index, finding in enumerate(rest if more.open else (), SHOWN):
+                _finding(trace, finding, index)
+    show("cosmetic", trace.findings[len(serious) :])
+
+
+def _finding(trace: Diagnosed, finding: Finding, index: int) -> None:
+    fix = next(iter(_allowed_fixes(trace, finding)), None)
+    with st.container(horizontal=True, vertical_alignment="center", key=f"finding-{index}"):
+        show("finding", finding)
+        st.button(
+            "Show", key=f"show-{index}", type="tertiary", on_click=choose_step, args=(finding.step,)
+        )
+        trying = fix and st.button(
+            f"Try: {literal(fix.title)}",
+            key=f"try-{index}",
+            type="primary" if finding.severity == "harmful" and not index else "secondary",
+            help="This changes the output contract. The Fixes tab has others."
+            if fix.changes_contract
+            else "The Fixes tab has others.",
+        )
+    key = f"try-{trace.id}-{index}"
+    if fix and trying:
+        with refusals():
+            current().start(jobs.TryFixes(trace, [fix]), key)
+    for trial in result_of(current().ticket(key)) or ():
+        with st.container(border=True):
+            _trial(trial, key)
+
+
+def fixes_tab(trace: Diagnosed) -> None:
+    visit, fixes = current(), _allowed_fixes(trace, None)
+    if not fixes:
+        notice("No finding here calls for a fix.")
+        return
+    every = f"try-{trace.id}-all"
+    if st.button(f"Try all {len(fixes)}"):
+        with refusals():
+            visit.start(jobs.TryFixes(trace, fixes), every)
+    tried = result_of(visit.ticket(every)) or [None] * len(fixes)
+    for index, (fix, trial) in enumerate(zip(fixes, tried, strict=True)):
+        key = f"fix-{trace.id}-{index}"
+        with st.container(border=True):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                show("fix", fix)
+                if st.button("Try it", key=f"try-{key}"):
+                    with refusals():
+                        visit.start(jobs.TryFixes(trace, [fix]), key)
+                _apply_button(fix, trace, key)
+            st.code(fix.diff(trace.case), "diff", wrap_lines=True)
+            if trial := (result_of(visit.ticket(key)) or [trial])[0]:
+                _outcome(trial, key)
+
+
+def _trial(trial: Trial, key: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        show("fix", trial.fix)
+        _apply_button(trial.fix, trial.before, key)
+    st.code(trial.fix.diff(trial.before.case), "diff", wrap_lines=True)
+    _outcome(trial, key)
+
+
+def _outcome(trial: Trial, key: str) -> None:
+    notice(trial.summary, "clean" if trial.outcome == "fixed" else "")
+    if trial.after:
+        show("run", trial.before, "Before", None, False)
+        run_card(trial.after, "After", key)
+
+
+def _apply_button(fix: Fix, trace: Diagnosed, key: str) -> None:
+    if st.button("Apply", key=f"apply-{key}", help="Put the changed case in the editor"):
+        visit = current()
+        try:
+            visit.edit(fix.apply_to_edited(trace.case, visit.case()))
+        except InspectorError:  # the editor holds no case just now
+            visit.edit(fix.apply(trace.case))
+        st.session_state["dropped"] = ()
+        st.rerun()
+
+
+def _allowed_fixes(trace: Diagnosed, finding: Finding | None) -> list[Fix]:
+    """Those that this server would run."""
+    place = trace.findings.index(finding) if finding else "all"
+    allows = current().policy.allows
+    return memo(
+        f"fixes-{place}",
+        trace,
+        lambda: [fix for fix in trace.fixes(finding) if allows(fix.apply(trace.case))],
+    )

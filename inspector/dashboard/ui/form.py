@@ -1,0 +1,69 @@
+"""A case as the editor's fields hold it, and back. The fields may hold anything that was typed."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from inspector.core import files
+from inspector.core.text import Layout
+from inspector.readers.schema_text import read_schema
+from inspector.records.case import CASE_KEYS, OFFERS, Case
+from inspector.records.settings import ANY_JSON, CONSTRAINT_KEYS, Labels, keys_of
+
+KINDS = {
+    **{key: OFFERS[key].label for key in CONSTRAINT_KEYS},
+    "any_json": "Any JSON",
+    "none": "None",
+}
+_NOT_PLAIN = (*keys_of(Labels), "system", "history", "images", "seed", *CONSTRAINT_KEYS)
+PLAIN = [key for key in CASE_KEYS if key not in _NOT_PLAIN]
+NARROW_JSON = Layout(files.to_json, width=40, indent="  ")
+
+
+def fields_of(case: Case) -> dict[str, Any]:
+    kind = next((key for key in CONSTRAINT_KEYS if getattr(case, key) is not None), "none")
+    history = case.to_dict().get("history")
+    return {name: getattr(case, name) for name in PLAIN} | {
+        "kind": "any_json" if case.schema == ANY_JSON else kind,
+        "system": case.system or "",
+        "history": files.to_yaml(history) if history else "",
+        "images": list(case.images),
+        "seed": "" if case.seed is None else str(case.seed),  # a browser's numbers lack 64 bits
+        "schema": "" if case.schema is None else NARROW_JSON.of(case.schema),
+        "regex": case.regex or "",
+        "choices": "\n".join(map(_choice_line, case.choices or ())),
+        "grammar": case.grammar or "",
+    }
+
+
+def case_of(fields: Mapping[str, Any]) -> Case:
+    data = {name: fields[name] for name in PLAIN}
+    data |= {"system": fields["system"] or None, "images": fields["images"]}
+    data["seed"] = fields["seed"].strip() or None
+    if fields["history"].strip():
+        with files.naming("Earlier turns"):
+            data["history"] = files.parse_data(fields["history"])
+    if (kind := fields["kind"]) == "schema":
+        with files.naming("Schema"):
+            data["schema"] = read_schema(fields["schema"])
+    elif kind == "choices":
+        data["choices"] = [
+            _read_choice(line) for line in fields["choices"].split("\n") if line.strip()
+        ]
+    elif kind != "none":
+        data[kind] = fields.get(kind, True)
+    return Case.from_dict(data)
+
+
+def _choice_line(choice: str) -> str:
+    """In quotes where a plain line would not read back the same."""
+    return (
+        choice if "\n" not in choice and _read_choice(choice) == choice else files.to_json(choice)
+    )
+
+
+def _read_choice(line: str) -> str:
+    try:
+        return json.loads(line) if line.strip().startswith('"') else line.strip()
+    except ValueError:
+        return line.strip()

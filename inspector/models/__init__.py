@@ -1,0 +1,1 @@
+"""Finding and loading a model: its tokenizer, its prompt and its network."""

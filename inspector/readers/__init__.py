@@ -1,0 +1,1 @@
+"""What people paste or save, as a case or a table. Nothing in it is run, sent or fetched."""

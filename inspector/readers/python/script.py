@@ -1,0 +1,174 @@
+"""Pasted Python as a syntax tree, and which statement gives a name its value at each place.
+
+Nothing is run, and nothing here knows what the values are.
+"""
+
+import ast
+import re
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any
+
+from inspector.core.errors import InspectorError
+
+MAX_CHARACTERS = 300_000
+_FENCE = re.compile(r"[ \t]*(```|~~~)[`~]*[ \t]*(\w*)[ \t]*")
+_MUTATORS = {
+    *("append", "extend", "insert", "update", "add", "setdefault"),
+    *("pop", "popitem", "remove", "discard", "clear", "sort", "reverse"),
+}
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_BRANCHES = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.Match)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+class PlacedError(InspectorError):
+    """Already names its line, so outer statements do not add theirs."""
+
+
+def error_at(node: Any, message: str) -> PlacedError:
+    return PlacedError(f"Line {node.lineno}: {message}")
+
+
+def unwrap(text: str) -> str:
+    """The code in a paste, without Markdown or a common indent. Lines keep their numbers."""
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    # Web pages indent with no-break spaces.
+    text = re.sub("(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), text)
+    text = _without_markdown(text)
+    # Not textwrap.dedent, which one unindented line of a long prompt would defeat.
+    first = re.search(r"(?m)^([ \t]*+)[^#\n]", text)
+    indent = first[1] if first else ""
+    return "\n".join(line.removeprefix(indent) for line in text.split("\n"))
+
+
+def _without_markdown(text: str) -> str:
+    lines = text.split("\n")
+    first = next((n for n, line in enumerate(lines) if _FENCE.fullmatch(line)), None)
+    before = "\n".join(lines[:first])
+    if first is None or before.count('"""') % 2 or before.count("'''") % 2:  # in a prompt
+        return text
+    kept, inside, quotes = [], False, 0
+    for line in lines:
+        if quotes % 2 == 0 and _FENCE.fullmatch(line):
+            inside, line = not inside, ""
+        line = line if inside else ""
+        quotes += line.count('"""') + line.count("'''")
+        kept.append(line)
+    blocks = "\n".join(kept)
+    return blocks if blocks.strip() else before  # a closing fence was copied alone
+
+
+def parse(source: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # "\d" in a plain string
+            return ast.parse(source)
+    except SyntaxError as error:
+        place = f" at line {error.lineno}" if error.lineno else ""
+        raise InspectorError(f"Not valid Python{place}: {error.msg}.") from None
+    except ValueError:
+        raise InspectorError("Not valid Python: it holds a character that is not text.") from None
+    except (RecursionError, MemoryError):
+        raise InspectorError("The Python source nests too deeply.") from None
+
+
+def start(node: Any) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def end(node: Any) -> tuple[int, int]:
+    return node.end_lineno, node.end_col_offset
+
+
+def root_of(node: ast.expr) -> ast.expr:
+    """`a` in `a.b["c"].d`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node
+
+
+@dataclass(frozen=True)
+class Binding:
+    node: Any  # the statement; or the bare name, where only a run could give the value
+    scope: Any = None  # the enclosing function or class
+    branch: tuple[Any, Any] | None = None  # first and last statement of a block that may not run
+    value: ast.expr | None = None  # of `name = value`
+    imported: str | None = None  # the full dotted name
+    changes: bool = False  # alters the earlier value, as `name.append(x)` does
+
+
+class Script:
+    def __init__(self, text: str) -> None:
+        if len(text) > MAX_CHARACTERS:
+            raise InspectorError(f"The Python source is over {MAX_CHARACTERS:,} characters.")
+        self.tree = parse(_without_notebook_commands(unwrap(text)))
+        self.bindings: dict[str, list[Binding]] = defaultdict(list)
+        self._functions = {n.name for n in self.tree.body if isinstance(n, ast.FunctionDef)}
+        self._collect(self.tree, Binding(None))
+
+    def binding(self, name: str, place: Any) -> Binding | None:
+        """The latest one before `place` in the innermost scope, or else a later global one."""
+        visible = [
+            binding
+            for binding in self.bindings.get(name, ())
+            if binding.scope is None or start(binding.scope) <= start(place) < end(binding.scope)
+        ]
+        if earlier := [binding for binding in visible if end(binding.node) <= start(place)]:
+            return max(earlier, key=lambda b: (start(b.scope) if b.scope else (), end(b.node)))
+        later = [b for b in visible if not (b.scope or b.changes)]
+        return later[-1] if later else None
+
+    def _collect(self, node: Any, within: Binding) -> None:
+        for name, details in self._bound_by(node, isinstance(within.scope, ast.ClassDef)):
+            self.bindings[name].append(replace(within, node=node, **details))
+        if isinstance(node, _COMPREHENSIONS):
+            return
+        if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+            within = replace(within, scope=node)
+        for field, children in ast.iter_fields(node):
+            inner = within
+            if isinstance(node, _BRANCHES) and field in ("body", "orelse") and children:
+                inner = replace(within, branch=(children[0], children[-1]))
+            elif isinstance(node, ast.Match) and field == "cases":
+                inner = replace(within, branch=(node.subject, node.subject))
+            for child in children if isinstance(children, list) else [children]:
+                assigned = field in ("target", "targets") and isinstance(child, ast.Name)
+                if assigned and isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+                    continue
+                if isinstance(child, ast.AST):
+                    self._collect(child, inner)
+
+    def _bound_by(self, node: Any, in_class: bool) -> list[tuple[str, dict[str, Any]]]:
+        changed: list[ast.expr] = []
+        match node:
+            case ast.Import(names=names):
+                tops = [(a.asname, a.name, a.name.partition(".")[0]) for a in names]
+                return [(as_ or top, {"imported": name if as_ else top}) for as_, name, top in tops]
+            case ast.ImportFrom(module=module, names=names):
+                return [(a.asname or a.name, {"imported": f"{module}.{a.name}"}) for a in names]
+            case ast.ClassDef(name=name) | ast.FunctionDef(name=name) | ast.arg(arg=name):
+                return [(name, {})]
+            case ast.Name(id=name, ctx=ast.Store()):
+                return [(name, {})]
+            case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value):
+                is_field = in_class and "ClassVar" not in ast.dump(node.annotation)
+                return [] if is_field else [(name, {"value": value})]
+            case ast.Assign(targets=targets, value=value):
+                if names_ := [target.id for target in targets if isinstance(target, ast.Name)]:
+                    return [(name, {"value": value}) for name in names_]
+                changed = targets
+            case ast.AugAssign(target=target):
+                changed = [target]
+            case ast.Delete(targets=targets):
+                changed = targets
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=target, attr=method))):
+                changed = [target] if method in _MUTATORS else []
+            case ast.Expr(value=ast.Call(func=ast.Name(id=function), args=arguments)):
+                changed = arguments if function in self._functions else []
+        roots = map(root_of, changed)
+        return [(root.id, {"changes": True}) for root in roots if isinstance(root, ast.Name)]
+
+
+def _without_notebook_commands(source: str) -> str:
+    return re.sub(r"(?m)^[!%]?pip3? install .*", "", source)

@@ -1,0 +1,1 @@
+"""A server request, as JSON, curl or an SDK call, as a case."""

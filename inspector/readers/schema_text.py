@@ -1,0 +1,32 @@
+"""What users type or save as a schema: JSON, YAML or Pydantic source."""
+
+import re
+from typing import Any
+
+from inspector.constraints.schema import check_schema
+from inspector.core import files
+from inspector.core.errors import InspectorError
+from inspector.readers.python.schemas import schema_from_source
+
+
+def read_schema(text: str, class_name: str | None = None) -> dict[str, Any]:
+    if not text.strip():
+        raise InspectorError("The schema is empty.")
+    if re.search(r"^[ \t]*class \w+.*[:(]|^(from|import) \w", text, re.MULTILINE):
+        return schema_from_source(text, class_name)
+    fenced = re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL)  # as copied from a chat
+    schema = files.parse_data(fenced[1] if fenced else text)
+    if not isinstance(schema, dict):
+        raise InspectorError('A schema is an object, such as {"type": "object", ...}.')
+    return schema
+
+
+def load_schema(path: files.PathLike) -> dict[str, Any]:
+    """JSON, YAML or Pydantic source. `models.py:Invoice` picks a class."""
+    file, colon, class_name = str(path).rpartition(":")
+    picks_class = bool(colon) and file.lower().endswith(".py")
+    text = files.read_text(file if picks_class else path)
+    with files.naming(path):
+        schema = read_schema(text, class_name if picks_class else None)
+        check_schema(schema)
+        return schema

@@ -1,0 +1,1 @@
+"""What to run and what happened, as plain data, with the file formats."""

@@ -1,0 +1,125 @@
+"""What one template gave over the inputs, and how two such scorecards differ row by row."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from inspector.diagnosis.meaning import Source
+from inspector.diagnosis.shifts import Share
+from inspector.records.case import Case
+from inspector.suite.expected import has_value
+from inspector.suite.groups import Group, groups_of
+from inspector.suite.row import Row
+
+
+@dataclass(frozen=True, repr=False)
+class Scorecard:
+    """Every share is of the rows that ran."""
+
+    name: str
+    case: Case
+    engine: str | None
+    rows: tuple[Row, ...]  # those that have ended
+    total: int
+    refusal: str = ""  # why none could run
+
+    @cached_property
+    def ran(self) -> list[Row]:
+        return [row for row in self.rows if not row.error]
+
+    @property
+    def complete(self) -> bool:
+        return len(self.rows) == self.total
+
+    @property
+    def valid(self) -> Share:
+        return Share(sum(bool(row.valid) for row in self.ran), len(self.ran))
+
+    @cached_property
+    def harmful(self) -> Share:
+        return Share(sum(bool(row.harmful) for row in self.ran), len(self.ran))
+
+    @cached_property
+    def sound(self) -> Share:
+        """Of all rows, those that are valid, unharmed and as expected."""
+        return Share(sum(not any(row.badness) for row in self.rows), len(self.rows))
+
+    @cached_property
+    def accuracy(self) -> dict[str, Share]:
+        """By field, of the rows that give it an expected value."""
+        given = Counter(path for row in self.ran for path in row.expected)
+        wrong = Counter(path for row in self.ran for path in row.wrong)
+        return {path: Share(count - wrong[path], count) for path, count in given.items()}
+
+    @property
+    def all_fields_right(self) -> Share:
+        scored = [row for row in self.ran if row.expected]
+        return Share(sum(not row.wrong for row in scored), len(scored))
+
+    @cached_property
+    def pressure(self) -> float:
+        """On content, for an average row: how much forcing the model needs."""
+        return sum(row.content_pressure for row in self.ran) / max(1, len(self.ran))
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return groups_of(self.rows)
+
+    @cached_property
+    def worst_first(self) -> list[Row]:
+        return sorted(self.rows, key=lambda row: (row.badness, row.content_pressure), reverse=True)
+
+
+@dataclass(frozen=True)
+class Change:
+    verdict: Literal[
+        "better", "worse", "hidden"
+    ]  # hidden: the finding went, the value did not come
+    before: Row
+    after: Row
+
+
+def changes(before: Scorecard, after: Scorecard) -> list[Change]:
+    """The rows that moved, the worse first."""
+    found = []
+    for old, new in paired(before.rows, after.rows):
+        if new.badness > old.badness:
+            found.append(Change("worse", old, new))
+        elif new.badness < old.badness:
+            found.append(
+                Change("hidden" if _is_hidden(old, new, after.case) else "better", old, new)
+            )
+    return sorted(found, key=lambda change: ("worse", "hidden", "better").index(change.verdict))
+
+
+def paired(before: Sequence[Row], after: Sequence[Row]) -> Iterator[tuple[Row, Row]]:
+    """By their cells, since a baseline's table may have had other rows, or another order."""
+    shared = (
+        [name for name in before[0].inputs if name in after[0].inputs] if before and after else []
+    )
+    waiting: dict[tuple[str | None, ...], list[Row]] = {}
+    for row in reversed(before):
+        waiting.setdefault(tuple(map(row.inputs.get, shared)), []).append(row)
+    for row in after if shared else ():
+        if earlier := waiting.get(tuple(map(row.inputs.get, shared))):
+            yield earlier.pop(), row
+
+
+def _is_hidden(old: Row, new: Row, case: Case) -> bool:
+    """A model that is told the rules may write the wrong value freely, with no finding."""
+    if new.badness[:3] < old.badness[:3]:
+        return False
+    left = {finding.path for finding in new.harmful}
+    for finding in (each for each in old.harmful if each.path not in left):
+        path, wanted = finding.wanted_path or finding.path, finding.wanted
+        if path in new.expected:
+            if path in new.wrong:
+                return True
+        elif wanted not in (None, [], {}) and not (
+            has_value(new.values, path, wanted, case)
+            or Source(str(new.values.get(path, new.text))).gives(wanted)
+        ):
+            return True
+    return False

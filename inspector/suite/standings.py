@@ -1,0 +1,178 @@
+"""How a suite's case and its variants stand, from the stored rows, even while they still run."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from inspector.core.errors import InspectorError
+from inspector.diagnosis.fixes import Fix
+from inspector.records.case import Case
+from inspector.records.finding import Finding
+from inspector.suite import gate
+from inspector.suite.expected import expectations, has_value
+from inspector.suite.plan import Pin, Plan
+from inspector.suite.row import Row
+from inspector.suite.row_store import RowStore
+from inspector.suite.scorecard import Change, Scorecard, changes, paired
+from inspector.suite.suite import BASE, Suite
+from inspector.suite.template import cells_in_prompt
+
+LISTED_ROWS = 8
+FIXED_GROUPS = 3  # fixes are proposed for this many of the worst groups
+
+
+@dataclass(frozen=True, repr=False)
+class Standings:
+    """The gate judges the suite's own case. Variants are ranked beside it."""
+
+    suite: Suite
+    scorecards: dict[str, Scorecard]
+    baseline: Scorecard | None = None
+
+    @property
+    def base(self) -> Scorecard:
+        return self.scorecards[BASE]
+
+    @cached_property
+    def checks(self) -> list[gate.Check]:
+        return self.checks_of(self.base)
+
+    @property
+    def passed(self) -> bool:
+        return self.passes(self.base)
+
+    def checks_of(self, scorecard: Scorecard) -> list[gate.Check]:
+        return list(gate.checks(scorecard, self.suite.thresholds, self.baseline))
+
+    def passes(self, scorecard: Scorecard) -> bool:
+        return scorecard.complete and all(check.passed for check in self.checks_of(scorecard))
+
+    @cached_property
+    def ranked(self) -> list[Scorecard]:
+        """By sound rows, and then by how little forcing they took."""
+        return sorted(
+            self.scorecards.values(), key=lambda o: (not o.complete, -o.sound.count, o.pressure)
+        )
+
+    def changes(self, variant: str | None = None) -> list[Change]:
+        """The rows that a variant moved; without one, those that moved since the baseline."""
+        if variant is not None:
+            return changes(self.base, self.scorecard_of(variant))
+        return changes(self.baseline, self.base) if self.baseline else []
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What the reader must know to trust the figures."""
+        notes = [
+            f"The column '{column}' names no field of the schema, so it is not scored."
+            for column, path in self.suite.scored_columns.items()
+            if path is None
+        ]
+        notes += self._empty_cells()
+        for note, count in Counter(n for row in self.base.ran for n in row.notes).most_common(5):
+            everywhere = count == len(self.base.ran)
+            notes.append(note if everywhere else f"In {count:,} of the rows: {note}")
+        if not self.suite.case.mask:
+            notes.append("No mask was applied: these are the model's own answers.")
+        if self.baseline:
+            shared = sum(1 for _ in paired(self.baseline.rows, self.base.rows))
+            if not shared == len(self.baseline.rows) == len(self.base.rows):
+                notes.append(
+                    f"The baseline had other inputs: {shared:,} of its {len(self.baseline.rows):,} "
+                    "rows are in this suite. Its shares are compared all the same."
+                )
+        return notes
+
+    def fixes(self) -> list[Fix]:
+        """Changes to the template that may cure its commonest harmful findings."""
+        harmful = [g for g in self.base.groups if g.severity == "harmful" and not g.accepted]
+        found: dict[str, Fix] = {}
+        for fix in (fix for group in harmful[:FIXED_GROUPS] for fix in group.fixes()):
+            found.setdefault(fix.diff(self.suite.case), fix)
+        return [fix for diff, fix in found.items() if diff]
+
+    def _empty_cells(self) -> list[str]:
+        """Such as in a line of totals."""
+        numbers = [
+            str(row.number)
+            for row in self.base.ran
+            if not all(cell.strip() for cell in cells_in_prompt(self.suite.case, row.inputs))
+        ]
+        if not numbers:
+            return []
+        listed = ", ".join(numbers[:LISTED_ROWS])
+        if unlisted := numbers[LISTED_ROWS:]:
+            listed += f" and {len(unlisted):,} more"
+        rows = "row" if len(numbers) == 1 else "rows"
+        return [f"The prompt got an empty cell in {rows} {listed}."]
+
+    def scorecard_of(self, name: str) -> Scorecard:
+        if name not in self.scorecards:
+            raise InspectorError(f"No variant '{name}'. There are: {', '.join(self.scorecards)}.")
+        return self.scorecards[name]
+
+
+def with_fixes(suite: Suite, fixes: Sequence[Fix]) -> Suite:
+    """One variant for each fix, in place of the suite's own."""
+    variants: dict[str, Case] = {}
+    for fix in fixes:
+        name = fix.title if fix.title not in variants else f"{fix.title} ({len(variants) + 1})"
+        variants[name] = fix.apply(suite.case)
+    return dataclasses.replace(suite, variants=variants)
+
+
+def plans_of(suite: Suite, owner: str = "") -> list[Plan]:
+    return [Plan(case, suite.inputs, owner) for case in suite.cases.values()]
+
+
+def read_result(
+    suite: Suite,
+    owner: str = "",
+    pins: Sequence[Pin] | None = None,
+) -> Standings:
+    """Without the job's `pins`, the rows are those of each template's latest run."""
+    plans = plans_of(suite, owner)
+    if pins is None:
+        stored = RowStore().summaries(plan.settings_key for plan in plans)
+        pins = [Pin(**each or {}) for each in stored]
+    total = len(suite.inputs.rows)
+    scorecards = {
+        name: Scorecard(
+            name, plan.template, pin.engine, tuple(_rows(suite, plan, pin)), total, pin.refusal
+        )
+        for name, plan, pin in zip(suite.cases, plans, pins, strict=True)
+    }
+    return Standings(suite, scorecards)
+
+
+def accepted_in(findings: Sequence[Finding], suite: Suite) -> tuple[int, ...]:
+    return tuple(
+        index
+        for index, finding in enumerate(findings)
+        if any(rule.covers(finding) for rule in suite.accept)
+    )
+
+
+def _rows(suite: Suite, plan: Plan, pin: Pin) -> Iterator[Row]:
+    if not pin.stamp:
+        return
+    fields, keys = suite.scored_columns, plan.keys(pin)
+    stored = zip(suite.inputs.rows, keys, RowStore().summaries(keys), strict=True)
+    for number, (given, key, summary) in enumerate(stored, 1):
+        if error := given.problem or (summary or {}).get("error"):
+            yield Row(number=number, inputs=dict(given.cells), error=error)
+        elif summary:
+            findings = tuple(Finding(**each) for each in summary.pop("findings"))
+            summary["notes"] = tuple(summary["notes"])
+            expected = expectations(given.cells, fields)
+            wrong = tuple(
+                path
+                for path, value in expected.items()
+                if not has_value(summary["values"], path, value, plan.template)
+            )
+            yield Row(
+                number=number, inputs=dict(given.cells), key=key, findings=findings,
+                accepted=accepted_in(findings, suite), expected=expected, wrong=wrong, **summary,
+            )  # fmt: skip

@@ -1,0 +1,70 @@
+"""A case as a request that a server takes, or as a script that runs it here."""
+
+import json
+import math
+from typing import Any
+
+from inspector.core.text import Layout
+from inspector.records.case import Case
+from inspector.records.settings import ANY_JSON
+
+_VLLM_NAMES = {"regex": "regex", "choices": "choice", "grammar": "grammar"}
+
+
+def to_request(case: Case) -> dict[str, Any]:
+    """An OpenAI-style body, with vLLM's keys for what OpenAI lacks."""
+    body = {"model": case.requested_model or case.model, **_conversation(case)}
+    if case.mask:
+        body |= _constraint(case)
+    for key in ("max_tokens", "temperature", "top_k", "top_p", "seed"):
+        if (value := getattr(case, key)) is not None:
+            body[key] = value
+    return body | ({"use_beam_search": True, "n": case.beams} if case.beams > 1 else {})
+
+
+def _conversation(case: Case) -> dict[str, Any]:
+    if not case.chat_template:
+        return {"prompt": "\n\n".join(turn.content for turn in case.messages) + case.prefill}
+    messages: list[dict[str, Any]] = [{"role": m.role, "content": m.content} for m in case.messages]
+    if case.images:
+        parts = [{"type": "image_url", "image_url": {"url": url}} for url in case.images]
+        messages[-1]["content"] = [*parts, {"type": "text", "text": messages[-1]["content"]}]
+    if not case.prefill:
+        return {"messages": messages}
+    return {
+        "messages": [*messages, {"role": "assistant", "content": case.prefill}],
+        "continue_final_message": True,
+        "add_generation_prompt": False,
+    }
+
+
+def _constraint(case: Case) -> dict[str, Any]:
+    data = case.to_dict()
+    if case.schema == ANY_JSON:
+        return {"response_format": {"type": "json_object"}}
+    if case.schema is not None:
+        holder = {"name": "answer", "strict": True, "schema": data["schema"]}
+        return {"response_format": {"type": "json_schema", "json_schema": holder}}
+    given = {name: data[key] for key, name in _VLLM_NAMES.items() if key in data}
+    return {"structured_outputs": given} if given else {}
+
+
+def to_python(case: Case) -> str:
+    fields = case.unlabelled().to_dict()
+    layout = Layout(_one_line, width=99, indent="    ", last_comma=",")
+    arguments = [layout.of(fields.pop("prompt"), 1)]
+    arguments += [f"{key}={layout.of(value, 1, len(key) + 1)}" for key, value in fields.items()]
+    lines = "".join(f"    {argument},\n" for argument in arguments)
+    return f"import inspector\n\ntrace = inspector.run(\n{lines})\nprint(trace.text)\n"
+
+
+def _one_line(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_one_line(k)}: {_one_line(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_one_line, value)) + "]"
+    if isinstance(value, str) and value.isprintable() and '"' not in value:
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
+    return repr(value)

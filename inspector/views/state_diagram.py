@@ -1,0 +1,124 @@
+"""An automaton as Graphviz text. Knows nothing of models: it is given states to light."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from inspector.constraints.automaton import OTHER, Automaton
+from inspector.core.errors import InspectorError
+from inspector.views.charts import ALLOWED
+from inspector.views.tokens import legible
+
+UNFOLDED_STATES = 18
+ROW = 10  # states side by side
+MAX_DRAWN_STATES = 40
+MAX_LABEL = 28
+IN_WORDS = {"␣": "space", "⏎": "new line"}  # alone, these signs are lost against an arrow
+INK = "#80868b"  # reads on light and dark alike
+
+
+class Arrow(NamedTuple):
+    states: tuple[int, ...]  # from, any that are folded into it, to
+    label: str
+
+
+def automaton_dot(automaton: Automaton, lit: int | None, path: Sequence[int] = ()) -> str:
+    """`lit` is the current state, and `path` the states that one token passes through."""
+    drawn = arrows(automaton, {*path[:1], *path[-1:], *([] if lit is None else [lit])})
+    depths = _depths(drawn)
+    if len(depths) > MAX_DRAWN_STATES:
+        raise InspectorError(
+            f"This pattern has {len(automaton.moves)} states, too many to read in a picture."
+        )
+    lines = [
+        "graph [rankdir=LR bgcolor=transparent ranksep=0.22 nodesep=0.22 pad=0.05]",
+        f'node [fontname=Helvetica fontsize=13 width=0.42 fixedsize=true color="{INK}"]',
+        f'edge [fontname=Courier fontsize=15 arrowsize=0.7 color="{INK}"]',
+        'start [shape=plain fixedsize=false width=0 label="start "]',
+        "start -> 0",
+    ]
+    blue = f'color="{ALLOWED}" penwidth=2.5'
+    for state in depths:
+        shape = "doublecircle" if state in automaton.finals else "circle"
+        look = blue if state in path else ""
+        if state == lit:
+            look = f'{blue} style=filled fillcolor="{ALLOWED}" fontcolor=white class=lit'
+        lines.append(f"{state} [shape={shape} {look}]")
+    crossed = set(pairwise(path))
+    for arrow in drawn:
+        look = f"{blue} class=crossed" if arrow.states[:2] in crossed else ""
+        if depths[arrow.states[0]] // ROW != depths[arrow.states[-1]] // ROW:
+            look += " constraint=false"  # a long pattern wraps like a line of text
+        ends = f"{arrow.states[0]} -> {arrow.states[-1]}"
+        lines.append(f'{ends} [label="{_escaped(arrow.label)}" {look}]')
+    return "digraph {\n" + "\n".join(lines) + "\n}"
+
+
+def arrows(automaton: Automaton, kept: Collection[int] = ()) -> list[Arrow]:
+    """In a large automaton, a stretch that spells one text is one arrow. `kept` states stay."""
+    exits = [automaton.exits(state) for state in range(len(automaton.moves))]
+    folded = _spelling_states(automaton) - set(kept) if len(exits) > UNFOLDED_STATES else set()
+    found = []
+    for state in sorted(set(range(len(exits))) - folded):
+        for target, characters in exits[state].items():
+            states, label = [state, target], _label(characters, automaton.moves[state])
+            while states[-1] in folded:
+                ((following, (character,)),) = exits[states[-1]].items()
+                states.append(following)
+                label += _sign(character)
+            found.append(Arrow(tuple(states), label))
+    return found
+
+
+def _depths(drawn: list[Arrow]) -> dict[int, int]:
+    """How many arrows each drawn state is from the start."""
+    depths, frontier = {0: 0}, [0]
+    for state in frontier:
+        for target in (arrow.states[-1] for arrow in drawn if arrow.states[0] == state):
+            if target not in depths:
+                depths[target] = depths[state] + 1
+                frontier.append(target)
+    return depths
+
+
+def _spelling_states(automaton: Automaton) -> set[int]:
+    """Those that one character alone leads into, and one character alone leads out of."""
+    moves = [
+        (state, character, target)
+        for state, targets in enumerate(automaton.moves)
+        for character, target in targets.items()
+        if target is not None
+    ]
+    leaving = Counter(state for state, _, _ in moves)
+    entering = Counter(target for _, _, target in moves)
+    open_ended = {end for state, c, target in moves if c == OTHER for end in (state, target)}
+    passed = {state for state in leaving if leaving[state] == entering[state] == 1}
+    return passed - open_ended - automaton.finals - {0}
+
+
+def _label(characters: list[str], named: Iterable[str]) -> str:
+    if OTHER not in characters:
+        return _ranges(characters)
+    barred = _ranges(set(named) - set(characters))
+    return f"not {barred}" if barred else "any"
+
+
+def _ranges(characters: Iterable[str]) -> str:
+    """0–9 a b c. The dash is not a hyphen, which may be one of the characters."""
+    parts = []
+    for _, run in groupby(enumerate(sorted(characters)), lambda pair: ord(pair[1]) - pair[0]):
+        signs = [_sign(character) for _, character in run]
+        parts += [f"{signs[0]}–{signs[-1]}"] if len(signs) > 3 else signs
+    return " ".join(parts)
+
+
+def _sign(character: str) -> str:
+    return legible(character.encode(errors="surrogatepass"))
+
+
+def _escaped(label: str) -> str:
+    """Graphviz reads backslashes, and &entities; too."""
+    label = IN_WORDS.get(label, label)
+    shortened = label if len(label) <= MAX_LABEL else label[: MAX_LABEL - 1] + "…"
+    return shortened.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")

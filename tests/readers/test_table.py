@@ -1,0 +1,139 @@
+import datetime
+import io
+
+import openpyxl
+import pytest
+
+from inspector import Case, InspectorError
+from inspector.readers.excel import shown
+from inspector.readers.table import read_inputs
+from inspector.suite.template import filled_texts, placeholders
+
+CLEAN = 'id,note,price\n007,"Café, 2 kg",2.50\n008,NA,1e3\n'
+CELLS = [["007", "Café, 2 kg", "2.50"], ["008", "NA", "1e3"]]
+JSON_LINES = """{"id": "007", "note": "Café, 2 kg", "price": 2.50}
+{"id": "008", "note": "NA", "price": 1e3}
+"""
+
+
+def cells(data, needed=("note",)):
+    rows = read_inputs(data, needed).rows
+    assert [row.problem for row in rows] == [""] * len(rows)
+    return [list(row.cells.values()) for row in rows]
+
+
+def workbook(*sheets, formats=None):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    for place, form in (formats or {}).items():
+        sheet[place].number_format = form
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        "id;note;price\n007;Café, 2 kg;2.50\n008;NA;1e3",
+        "sep=;\nid;note;price\n007;Café, 2 kg;2.50\n008;NA;1e3",
+        "id\tnote\tprice\n007\tCafé, 2 kg\t2.50\n008\tNA\t1e3",
+        'id, note, price\n007, "Café, 2 kg", 2.50\n008, NA, 1e3',
+        CLEAN.replace("id,note,price", "ID, Note ,Price"),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        f"Parcels, March\n\n{CLEAN}",
+        f"Note,,\n{CLEAN}",
+        f"```csv\n{CLEAN}```",
+        JSON_LINES,
+        f"# exported\n{JSON_LINES}".encode("utf-16"),
+        "[" + JSON_LINES.replace("\n", ",", 1) + "]",
+    ],
+)
+def test_cells_stay_as_typed_however_the_file_was_saved(data):
+    assert cells(data) == CELLS
+
+
+def test_one_column_keeps_its_commas():
+    assert cells("note\nTwo boxes, 3 kg\nnote, and more\nlast") == [
+        ["Two boxes, 3 kg"], ["note, and more"], ["last"],
+    ]  # fmt: skip
+
+
+def test_plain_tsv_keeps_its_quotes():
+    assert cells('id\tnote\n1\t"Hi" she said') == [["1", '"Hi" she said']]
+
+
+def test_a_workbook_reads_as_it_is_shown():
+    table = [["Parcels"], [], ["id", "note", "day"], [7, 2.5, datetime.date(2024, 3, 5)]]
+    data = workbook([["Read me"]], table, formats={"A4": "000", "B4": "0.00", "C4": "dd/mm/yyyy"})
+    assert cells(data) == [["007", "2.50", "05/03/2024"]]
+    assert cells(read_inputs(data, ["note"]).text) == cells(data)
+
+
+@pytest.mark.parametrize(
+    ("value", "form", "text"),
+    [
+        (0.1 + 0.2, "General", "0.3"),
+        (123456789012, "General", "123456789012"),
+        (2.75, "0", "2.75"),
+        (1 / 3, "0.00", "0.33"),
+        (0.125, "0.0%", "12.5%"),
+        (-1250.5, '"$"#,##0.00', "-$1,250.50"),
+        (3, "#,##0.00\\ [$€-407]", "3.00 €"),
+        (True, "General", "TRUE"),
+        (datetime.datetime(2024, 3, 5), "mm-dd-yy", "2024-03-05"),
+        (datetime.datetime(2024, 3, 5, 14, 7), "d mmm yyyy h:mm AM/PM", "5 Mar 2024 2:07 PM"),
+        (datetime.time(8, 10), "hh:mm", "08:10"),
+    ],
+)
+def test_excel_formats(value, form, text):
+    assert shown(value, form) == text
+
+
+@pytest.mark.parametrize(
+    ("data", "problem"),
+    [
+        ("id,note\n1,a\n2,b, c\n3,d", "Line 3 has 3 cells"),
+        ("id,note\n1,a\n2\n3,d", "Line 3 has no cell for 'note'"),
+        ('{"note": "a"}\n{"note": \n{"note": "d"}', "Line 2 is not valid JSON"),
+    ],
+)
+def test_a_bad_row_stands_alone(data, problem):
+    first, bad, last = read_inputs(data, ["note"]).rows
+    assert (first.problem, last.problem, last.cells["note"]) == ("", "", "d")
+    assert problem in bad.problem
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("Parcels\nid;text\n1;a", "no such column. Their columns are: id, text"),
+        ("id,note\n", "a header, and no rows"),
+        (b"", "empty"),
+        ("note,note\na,b", "Two columns are named 'note'"),
+        ('id,note\n1,"open\n2,b', "line 2 has a stray or unclosed quote"),
+        ("note\nCafé".encode("cp1252"), "Line 2 is not UTF-8"),
+        (b"PK\x03\x04broken", "not an .xlsx workbook"),
+        (workbook([["note"], ["=1+1"]]), "formula in A2 has no saved result"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
+)
+def test_a_table_that_cannot_be_read_says_why(data, cause):
+    with pytest.raises(InspectorError, match=cause):
+        read_inputs(data, ["note"])
+
+
+def test_a_cell_is_never_template_code():
+    case = Case(system="{{ Order id }}", prompt='{{note}} as {{"a": 1}}')
+    texts = filled_texts(case, {"note": r"{{order_id}} {% if %} \1 $x", "order_id": "007"})
+    assert placeholders(case) == ["Order id", "note"]
+    assert texts["prompt"] == r'{{order_id}} {% if %} \1 $x as {{"a": 1}}'
+    assert texts["system"] == "007"
