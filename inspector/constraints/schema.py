@@ -1,9 +1,9 @@
-"""JSON Schema: checking one, validating with one, and finding the part that rules a path.
+"""JSON Schema: checking one, and validating with one.
 
 No reference is ever fetched: validators get an empty registry.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -16,7 +16,7 @@ from referencing.jsonschema import DRAFT202012
 
 from inspector.constraints.patterns import compile_pattern
 from inspector.core.errors import InspectorError
-from inspector.core.json_paths import JsonPath, format_path
+from inspector.core.json_paths import format_path
 
 Schema = dict[str, Any]
 MATCH_SECONDS = 2.0
@@ -89,71 +89,3 @@ def _check_parts(part: Any, resolver: Any) -> None:
         _check_parts(
             child, resolver.in_subresource(child) if isinstance(child.contents, dict) else resolver
         )
-
-
-def parts_at(schema: Schema, path: JsonPath) -> list[Schema]:
-    """The parts of `schema` that may rule the value at `path`, references and unions opened."""
-    parts = _opened(schema, [schema])
-    for name in path:
-        parts = _opened(schema, [_child(part, name) for part in parts])
-    return parts
-
-
-def _child(part: Schema, name: str | int) -> Any:
-    if isinstance(name, str):
-        return part.get("properties", {}).get(name, part.get("additionalProperties"))
-    leading = part.get("prefixItems", part.get("items"))
-    return leading[name] if isinstance(leading, list) and name < len(leading) else part.get("items")
-
-
-def _opened(root: Schema, pending: list[Any]) -> list[Schema]:
-    resolver = referencing.Registry().resolver_with_root(DRAFT202012.create_resource(root))
-    parts: dict[int, Schema] = {}
-    while pending:
-        part = pending.pop(0)
-        if not isinstance(part, dict) or id(part) in parts:
-            continue
-        parts[id(part)] = part
-        if "$ref" in part:
-            try:
-                pending.append(resolver.lookup(part["$ref"]).contents)
-            except Unresolvable:  # relative to an inner $id, which only the validator follows
-                continue
-        for key in ("allOf", "anyOf", "oneOf"):
-            pending += part.get(key, [])
-    return list(parts.values())
-
-
-def keyword_values(schema: Schema, path: JsonPath, keyword: str) -> list[Any]:
-    return [part[keyword] for part in parts_at(schema, path) if keyword in part]
-
-
-def broken_rule(schema: Schema, path: JsonPath, value: Any) -> tuple[str, Any] | None:
-    """The keyword that `value` would break at `path`, with its setting. None if it is allowed."""
-    if path:
-        parents = parts_at(schema, path[:-1])
-        rules = [c for part in parents if isinstance(c := _child(part, path[-1]), dict)]
-    else:
-        rules = [schema]
-    types = keyword_values(schema, path, "type")
-    only_whole = "integer" in str(types) and "number" not in str(types)
-    if isinstance(value, float) and only_whole and not keyword_values(schema, path, "enum"):
-        return "type", "integer"  # JSON Schema takes 9.0 for an integer, and no engine writes it
-    validator = validator_of(schema)
-    try:
-        errors = [list(validator.evolve(schema=rule).iter_errors(value)) for rule in rules]
-    except (Unresolvable, TimeoutError, RecursionError, regex.error):
-        return None
-    if not errors or not all(errors):
-        return None
-    error = _most_telling(errors[0])
-    return str(error.validator), error.validator_value
-
-
-def _most_telling(errors: Sequence[ValidationError]) -> ValidationError:
-    """In a union, the branch of the value's own type says most. An enum says more than a type."""
-    unions = [error for error in errors if error.context]
-    if unions:
-        branches = [_most_telling([error]) for error in unions[0].context or ()]
-        return min(branches, key=lambda e: (e.validator == "type", e.validator_value == "null"))
-    return min(errors, key=lambda error: (len(error.path), error.validator != "enum"))

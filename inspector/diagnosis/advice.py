@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from inspector.constraints.schema import Schema, keyword_values, parts_at
+from inspector.constraints.lookup import Lookup
+from inspector.constraints.schema import Schema
 from inspector.core.files import to_json
 from inspector.core.json_paths import JsonPath, parse_path
 from inspector.records.case import Case
@@ -54,11 +55,11 @@ def additions(case: Case, finding: Finding) -> Iterator[tuple[str, str]]:
 def _about_the_field(schema: Schema, finding: Finding, path: JsonPath) -> Iterator[tuple[str, str]]:
     name = next((part for part in reversed(path) if isinstance(part, str)), "The answer")
     keyword = finding.keyword or ""
-    settings = keyword_values(schema, path, keyword)
+    settings = Lookup(schema).settings(path, keyword)
     if keyword in ("properties", "required") and finding.kind != Kind.GUESS:
-        keys = [key for each in keyword_values(schema, path[:-1], "properties") for key in each]
+        keys = [key for each in Lookup(schema).settings(path[:-1], "properties") for key in each]
         yield "State the keys", f"Use exactly these keys, in this order: {', '.join(keys)}."
-    elif options := [each for enum in keyword_values(schema, path, "enum") for each in enum]:
+    elif options := [each for enum in Lookup(schema).settings(path, "enum") for each in enum]:
         listed = ", ".join(map(to_json, options))
         yield "State the allowed values", f"{name} must be one of {listed}."
     elif keyword == "type" and settings and str(settings[0]) in TYPES:
@@ -68,7 +69,9 @@ def _about_the_field(schema: Schema, finding: Finding, path: JsonPath) -> Iterat
 
 
 def _example(schema: Schema, path: JsonPath) -> Any:
-    part = {key: value for each in reversed(parts_at(schema, path)) for key, value in each.items()}
+    part = {
+        key: value for each in reversed(Lookup(schema).parts(path)) for key, value in each.items()
+    }
     kind = part["type"][0] if isinstance(part.get("type"), list) else part.get("type")
     if len(path) >= EXAMPLE_DEPTH:
         return "..."

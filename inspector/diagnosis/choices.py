@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from inspector.constraints.schema import keyword_values
+from inspector.constraints.lookup import Lookup
 from inspector.core.files import to_json
 from inspector.core.json_paths import format_path
 from inspector.core.text import percent, quote
@@ -40,7 +40,7 @@ class OptionsPlan:
 def patterns_to_list(reading: Reading) -> set[str]:
     """The regexes whose matches, if they are few, are options."""
     case = reading.trace.case
-    found = (keyword_values(case.schema or {}, path, "pattern") for path in reading.values)
+    found = (Lookup(case.schema or {}).settings(path, "pattern") for path in reading.values)
     return {pattern for patterns in found for pattern in patterns} | {*filter(None, [case.regex])}
 
 
@@ -63,9 +63,9 @@ def _options(reading: Reading, value: Lexeme, matches: dict[str, list[str]]) -> 
     case = reading.trace.case
     if case.schema is None:
         return [] if reading.structured else [*(case.choices or matches.get(case.regex or "", []))]
-    listed = [each for enum in keyword_values(case.schema, value.path, "enum") for each in enum]
-    listed += keyword_values(case.schema, value.path, "const")
-    for pattern in keyword_values(case.schema, value.path, "pattern"):
+    listed = [each for enum in Lookup(case.schema).settings(value.path, "enum") for each in enum]
+    listed += Lookup(case.schema).settings(value.path, "const")
+    for pattern in Lookup(case.schema).settings(value.path, "pattern"):
         listed += matches.get(pattern, [])
     # Only options that open as the emitted one does can share its place in the tokens.
     return [
@@ -136,7 +136,7 @@ def guesses(reading: Reading) -> Iterator[Finding]:
             for step in reading.steps_of(lexeme)
             if trace.steps[step].masked and not trace.steps[step].forced
         ]
-        required = keyword_values(case.schema or {}, path[:-1], "required")
+        required = Lookup(case.schema or {}).settings(path[:-1], "required")
         if path and not any(isinstance(names, list) and path[-1] in names for names in required):
             continue
         if not (steps and lexeme.complete) or is_nothing(value) or len(words(value)) > GUESS_WORDS:

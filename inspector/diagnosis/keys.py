@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from inspector.constraints.schema import keyword_values
+from inspector.constraints.lookup import Lookup
 from inspector.core.json_paths import format_path
 from inspector.core.text import quote
 from inspector.diagnosis.meaning import Source, same_meaning, words
@@ -27,7 +27,7 @@ def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) ->
     details: dict[str, Any] = {"wanted_path": format_path(key.path), "keyword": "properties"}
     details["wanted"] = value.value if value else None
     schema = override.schema or {}
-    if not any(name in properties for properties in keyword_values(schema, parent, "properties")):
+    if not any(name in properties for properties in Lookup(schema).settings(parent, "properties")):
         if why := _why_missed(override, name, value, got):
             message = f"{story}: the schema's properties lack that key{why}"
             return override.finding(
@@ -36,7 +36,7 @@ def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) ->
         message = f"{story}: the schema lacks that key, and nothing that the prompt gave was lost."
         return override.finding(Kind.KEY_BLOCKED, "cosmetic", key.path, message, **details)
     required = [
-        names for names in keyword_values(schema, parent, "required") if isinstance(names, list)
+        names for names in Lookup(schema).settings(parent, "required") if isinstance(names, list)
     ]
     if got and got.kind == "close" and any(name in names for names in required):
         message = f"{story}, which the schema requires and {override.trace.case.engine} blocks."

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from inspector.constraints.schema import broken_rule
+from inspector.constraints.lookup import Lookup
 from inspector.core.json_paths import JsonPath, format_path
 from inspector.core.text import percent, quote
 from inspector.diagnosis.intent import leader_alone
@@ -53,7 +53,7 @@ class Override:
 
     def rule_broken(self, path: JsonPath, value: Any) -> tuple[str | None, str]:
         """The keyword that a value breaks, and a clause that says so."""
-        rule = broken_rule(self.schema, path, value) if self.schema is not None else None
+        rule = Lookup(self.schema).broken_rule(path, value) if self.schema is not None else None
         if rule is None:
             return None, f"{self.blocked} is blocked"
         return rule[0], f"{self.blocked} is blocked by {rule[0]}: {quote(rule[1])}"

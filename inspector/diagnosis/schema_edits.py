@@ -5,7 +5,8 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from inspector.constraints.schema import Schema, keyword_values, parts_at
+from inspector.constraints.lookup import Lookup
+from inspector.constraints.schema import Schema
 from inspector.core.json_paths import JsonPath, parse_path
 from inspector.core.text import quote
 from inspector.diagnosis.meaning import amounts
@@ -27,7 +28,7 @@ def edited_schemas(
     path = parse_path(finding.wanted_path or finding.path)
     for title, at, edit in _edits(reading, schema, finding, path):
         edited = copy.deepcopy(schema)
-        for part in parts_at(edited, at):
+        for part in Lookup(edited).parts(at):
             edit(part)
         yield title, edited
 
@@ -45,14 +46,14 @@ def _edits(reading: Reading, schema: Schema, finding: Finding, path: JsonPath) -
     elif keyword in ("enum", "const") and wanted not in (None, [], {}):
         yield f"Add {quote(wanted)} to the enum", path, lambda part: _add_option(part, wanted)
     elif keyword == "type" and wanted is not None:
-        integer = "integer" in str(keyword_values(schema, path, "type"))
+        integer = "integer" in str(Lookup(schema).settings(path, "type"))
         decimal = any(number % 1 for number in amounts(wanted) if abs(number) < 10**15)
         name = "number" if integer and decimal else _type_of(wanted)
-        if name not in keyword_values(schema, path, "type"):
+        if name not in Lookup(schema).settings(path, "type"):
             yield f"Change the type to {name}", path, lambda part: _retype(part, name)
     elif keyword in ("maxLength", "maxItems"):
         least = len(str(wanted)) if keyword == "maxLength" else 5
-        bound = 2 * max(least, *keyword_values(schema, path, keyword), 0)
+        bound = 2 * max(least, *Lookup(schema).settings(path, keyword), 0)
         yield (
             f"Raise {keyword} to {bound}",
             path,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from inspector.constraints.schema import keyword_values
+from inspector.constraints.lookup import Lookup
 from inspector.core.json_paths import JsonPath, format_path
 from inspector.core.text import quote
 from inspector.diagnosis.intent import Divergence, diverge
@@ -143,7 +143,7 @@ def _forced_on(override: Override, got: Lexeme) -> Finding:
         what, keyword, more = "list", "minItems", "another item"
     else:
         what, keyword, more = "object", "required", f"a value for {format_path(got.path)}"
-    settings = keyword_values(override.schema or {}, parent, keyword)
+    settings = Lookup(override.schema or {}).settings(parent, keyword)
     named = in_list or any(isinstance(names, list) and got.path[-1] in names for names in settings)
     rule = keyword if settings and named else None
     message = (
@@ -168,7 +168,7 @@ def _pads(override: Override, item: Lexeme) -> bool:
 
 def _item_dropped(override: Override, wanted: list[Lexeme], path: JsonPath) -> Finding:
     dropped = next(_new_values(override, wanted), None)
-    limits = keyword_values(override.schema or {}, path, "maxItems")
+    limits = Lookup(override.schema or {}).settings(path, "maxItems")
     item = dropped or next((each for each in wanted if each.kind == "value"), wanted[0])
     why = f"maxItems: {limits[0]}" if limits else "the engine"
     return override.finding(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from inspector.constraints.schema import keyword_values, parts_at
+from inspector.constraints.lookup import Lookup
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import JsonPath, format_path, parse_path
 from inspector.diagnosis.meaning import is_nothing, same_meaning
@@ -36,7 +36,7 @@ def _whole(cells: Iterable[str], case: Case) -> JsonPath | None:
 
 
 def _keys(case: Case, path: JsonPath) -> list[str]:
-    listed = keyword_values(case.schema, path, "properties") if case.schema else []
+    listed = Lookup(case.schema).settings(path, "properties") if case.schema else []
     return [key for properties in listed for key in properties]
 
 
@@ -52,7 +52,7 @@ def _field(name: str, case: Case) -> JsonPath | None:
         keys = _keys(case, path)
         if isinstance(part, str) and keys and part not in keys:
             part = next((key for key in keys if column_key(key) == column_key(part)), part)
-            if not parts_at(case.schema, (*path, part)):
+            if not Lookup(case.schema).parts((*path, part)):
                 return None
         path = (*path, part)
     return path
@@ -92,7 +92,7 @@ def has_value(values: Values, path: str, wanted: Any, case: Case) -> bool:
 
 
 def _same(wanted: Any, got: Any, path: str, case: Case) -> bool:
-    enums = keyword_values(case.schema, parse_path(path), "enum") if case.schema else []
+    enums = Lookup(case.schema).settings(parse_path(path), "enum") if case.schema else []
     if any(wanted in options for options in (case.choices or (), *enums)):
         return bool(wanted == got)  # the grades A and A- are two options, though they read alike
     return same_meaning(wanted, got)
