@@ -1,0 +1,145 @@
+"""The ladder for two values: typed readings first, then spellings."""
+
+from typing import Any
+
+from . import moments, names, phones, quantities, spellings
+from .kinds import NO_FIELD, UNKNOWN, Comparison, Field, Place, Relation, different, kindest, same
+from .text import is_nothing, pattern, plain, text_of
+
+
+def compare(wanted: Any, got: Any, field: Field = NO_FIELD) -> Comparison:
+    """Whether `got`, written under a constraint, says what the model `wanted` to write."""
+    place = Place.of(field)
+    one, other = plain(text_of(wanted)), plain(text_of(got))
+    if one == other:
+        return same("the same value" if wanted == got else "the same text")
+    result = compare_texts(one, other, place)
+    if result.relation is Relation.DIFFERENT:
+        return result
+    return _against_other_options(one, other, place, result)
+
+
+def compare_typed(wanted: Any, got: Any, field: Field = NO_FIELD) -> Comparison:
+    """Like `compare`, but unknown unless both are read as values of one kind."""
+    return _typed(plain(text_of(wanted)), plain(text_of(got)), Place.of(field)) or UNKNOWN
+
+
+def is_words(value: Any, field: Field = NO_FIELD) -> bool:
+    """Whether a value is ordinary words, about which an entailment model can speak."""
+    if not isinstance(value, str):
+        return False
+    text, place = plain(value), Place.of(field)
+    if not spellings.is_prose(text, place) or moments.read(text, place):
+        return False
+    readings = [each for named in names.told(place) for each in named.read(text, place)]
+    is_amount = pattern(r"\d").search(text) and quantities.read(text, place)
+    return not is_amount and not (readings and all(each.is_code for each in readings))
+
+
+def compare_texts(wanted: str, got: str, place: Place) -> Comparison:
+    spelled = spellings.lossless(wanted, got, place)
+    if spelled and not pattern(r"\d|^.{1,3}$").search(wanted):  # no reading could tell them apart
+        return spelled
+    typed = _typed(wanted, got, place)
+    if typed and typed.relation is not Relation.UNKNOWN:
+        return typed
+    if spelled or typed:
+        return spelled or UNKNOWN
+    if not names.told(place):  # standard codes are not abbreviations: "Austrian" is not "AU"
+        if short := spellings.abbreviated(wanted, got, place):
+            return short
+    return spellings.lossy(wanted, got, place)
+
+
+def _against_other_options(wanted: str, got: str, place: Place, result: Comparison) -> Comparison:
+    others = [option for option in place.options if option != got]
+    if wanted in others:
+        return different("another option")
+    if result.relation is Relation.SAME and spellings.lossless(wanted, got, place):
+        is_open = any(option.casefold() == got.casefold() for option in others)
+        return UNKNOWN if is_open else result
+    for option in others:
+        if compare_texts(wanted, option, place).relation is Relation.SAME:
+            is_tied = result.relation is Relation.SAME
+            if not is_tied or spellings.lossless(wanted, option, place):
+                return different("another option")
+            return UNKNOWN
+    return result
+
+
+def _typed(wanted: str, got: str, place: Place) -> Comparison | None:
+    """None unless both are of one kind; unknown if they are, and could be read either way."""
+    if is_nothing(wanted) or is_nothing(got):
+        is_code = names.told(place) and "NA" in (wanted, got)  # Namibia
+        return (names.compare(wanted, got, place) if is_code else None) or _nothing(wanted, got)
+    results = [_dated(wanted, got, place), _dialled(wanted, got, place)]
+    if not (results[0] or moments.read(wanted, place) and not wanted.isdigit()):
+        results.append(_counted(wanted, got, place))
+    if not any(results) or not (pattern(r"\d").search(wanted) and pattern(r"\d").search(got)):
+        results.append(names.compare(wanted, got, place))
+    found = [result for result in results if result]
+    return kindest(found) if found else None
+
+
+def _nothing(wanted: str, got: str) -> Comparison:
+    if is_nothing(wanted) and is_nothing(got):
+        return same("no value in either")
+    nothing, value = (wanted, got) if is_nothing(wanted) else (got, wanted)
+    may_mean_nothing = pattern(r"(?i)(no|not|none|other|tbd|missing|empty)(?!\p{L})").match(value)
+    if may_mean_nothing or nothing == "NA" or (nothing.lower() in ("none", "nil") and value in ("0", "false")):
+        return UNKNOWN
+    return different("a value where there was none" if nothing is wanted else "a lost value")
+
+
+def _dated(wanted: str, got: str, place: Place) -> Comparison | None:
+    ones = moments.read(wanted, place)
+    if not ones:
+        return None
+    if others := moments.read(got, place):
+        return moments.MOMENTS.judge(ones, others, place)
+    return part_of(ones, got, place) or _as_duration(wanted, got, place)
+
+
+def part_of(readings: Any, got: str, place: Place) -> Comparison | None:
+    """A date against its year, month or day, where the key asks for that part."""
+    parts = [moments.part_asked(each, place) for each in readings]
+    results = [_typed(str(part), got, place) for part in parts if part is not None]
+    found = [result for result in results if result]
+    return kindest(found) if found else None
+
+
+def _as_duration(wanted: str, got: str, place: Place) -> Comparison | None:
+    """ "1:30" is also an hour and a half, or a minute and a half."""
+    clock = pattern(r"(\d+)[:h](\d\d)(?::(\d\d))?").fullmatch(wanted)
+    if not clock:
+        return None
+    spellings = [f"PT{clock[1]}H{clock[2]}M" + (f"{clock[3]}S" if clock[3] else "")]
+    if not clock[3]:
+        spellings.append(f"PT{clock[1]}M{clock[2]}S")
+    results = [_counted(text, got, place) for text in spellings]
+    return next((each for each in results if each and each.relation is Relation.SAME), None)
+
+
+def _dialled(wanted: str, got: str, place: Place) -> Comparison | None:
+    ones, others = phones.read(wanted, place), phones.read(got, place)
+    if not (ones and others and (ones[0].marked or others[0].marked)):
+        return None
+    is_date = moments.read(wanted, place) and not wanted.isdigit()
+    return None if is_date else phones.PHONES.judge(ones, others, place)
+
+
+def _counted(wanted: str, got: str, place: Place) -> Comparison | None:
+    bounds = spellings.band(got) if got in place.options or spellings.band(wanted) else None
+    if bounds and bounds == spellings.band(wanted) and _signs(wanted) == _signs(got):
+        return same("the same range")
+    others = quantities.read(got, place)
+    ones = quantities.read(wanted, place) if others or bounds else ()
+    if ones and bounds and not others:
+        is_inside = bounds[0] <= ones[0].value <= bounds[1]
+        return same("a number in that range") if is_inside else different("another range")
+    return quantities.AMOUNTS.judge(ones, others, place) if ones and others else None
+
+
+def _signs(text: str) -> set[str]:
+    """The currency signs and the closing unit of a range."""
+    return set(pattern(r"\p{Sc}|(?<=\d[ _])(?!plus)\p{L}+$").findall(text.lower()))

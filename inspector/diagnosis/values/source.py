@@ -1,0 +1,215 @@
+"""Where the user's input gives a value, and what else of its kind it gives."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from . import comparing, listings, names, spellings
+from .kinds import NO_FIELD, Comparison, Field, Found, Kind, Place, Relation
+from .letters import Letters, is_meant, stands_apart
+from .moments import MOMENTS, overlap
+from .phones import PHONES
+from .quantities import AMOUNTS
+from .text import is_nothing, pattern, plain, text_of
+
+_FEW_OPTIONS = 12  # up to here, a list of options is also looked for in other spellings
+
+Span = tuple[int, int]
+Judged = Iterator[tuple[Span, Comparison]]
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class Source:
+    """A text that values may have been taken from. Each kind is looked for once, on first use."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._found: dict[Kind, list[Found]] = {}
+        self._blanked: dict[tuple[str, ...], Source] = {}
+
+    def mentions(self, value: Any, field: Field = NO_FIELD) -> list[Mention]:
+        """Where the text gives this value whole, in any spelling that is the same."""
+        return self._outermost(self._mentions(plain(text_of(value)), Place.of(field)))
+
+    def rivals(self, value: Any, field: Field = NO_FIELD) -> list[Mention]:
+        """Where the text gives another value of this one's kind."""
+        judged = list(self._typed(plain(text_of(value)), Place.of(field)))
+        agreeing = self._cover(span for span, result in judged if result.relation != "different")
+        return self._outermost(span for span, _ in judged if not any(agreeing[slice(*span)]))
+
+    def without_options(self, options: Iterable[Any]) -> "Source":
+        """With lists of the options blanked out, because such a list supports none of them."""
+        place = Place.of(Field(options=tuple(options)))
+        if place.options not in self._blanked:
+            characters = list(self.text)
+            for start, end in self._listings(place):
+                characters[start:end] = pattern(r"[^\n]").sub(" ", self.text[start:end])
+            text = "".join(characters)
+            self._blanked[place.options] = self if text == self.text else Source(text)
+        return self._blanked[place.options]
+
+    def _listings(self, place: Place) -> Iterator[Span]:
+        items: listings.Items = {}
+        for option in (*place.options, "null"):
+            spans = list(self._letters.find(option))
+            if len(place.options) <= _FEW_OPTIONS:
+                spans += self._mentions(option, place)
+            for start, end in spans:
+                items[start] = max(items.get(start, (0, "")), (end, option))
+        needed = {each for each in place.options if not is_nothing(each) and each != "other"}
+        yield from listings.find(self.text, items, needed)
+        scale = [option for option in place.options if option.isdecimal()]
+        if len(scale) > 2:  # "from 1 to 5"
+            for match in pattern(r"\b(\d+)(?: to | and | ?[-–] ?)(\d+)\b").finditer(self.text):
+                if {match[1], match[2]} == {scale[0], scale[-1]}:
+                    yield match.span()
+
+    @cached_property
+    def _letters(self) -> Letters:
+        return Letters(self.text)
+
+    def _scan(self, kind: Kind) -> list[Found]:
+        if kind not in self._found:
+            self._found[kind] = list(kind.scan(self.text))
+        return self._found[kind]
+
+    def _cover(self, spans: Iterable[Span]) -> bytearray:
+        cover = bytearray(len(self.text))
+        for start, end in spans:
+            cover[start:end] = b"\1" * (end - start)
+        return cover
+
+    @cached_property
+    def _amounts(self) -> list[Found]:
+        """Those that are not merely a part of a date, a time or a phone number."""
+        phones = [found for found in self._scan(PHONES) if found.readings[0].marked]
+        taken = self._cover(found[:2] for found in self._scan(MOMENTS) + phones)
+        whole = {found[:2] for found in self._scan(MOMENTS)}
+        amounts = self._scan(AMOUNTS)
+        return [each for each in amounts if each[:2] in whole or not all(taken[slice(*each[:2])])]
+
+    def _outermost(self, spans: Iterable[Span]) -> list[Mention]:
+        mentions: list[Mention] = []
+        for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if not mentions or start >= mentions[-1].end:
+                mentions.append(Mention(start, end, self.text[start:end]))
+        return mentions
+
+    def _mentions(self, value: str, place: Place) -> list[Span]:
+        if is_nothing(value) and value != "NA":
+            answers = pattern(r"(?i)\b(?:n/a|(?:not )?\p{L}+)").finditer(self.text)
+            spans = [match.span() for match in answers if is_nothing(match[0])]
+            return [span for span in spans if self._is_answer(span)]
+        spans = [span for span, result in self._typed(value, place) if result.relation == "same"]
+        if value not in ("true", "false"):
+            spans += self._spelled(value, place)
+        return spans + list(self._abbreviated(value, place))
+
+    def _is_answer(self, span: Span) -> bool:
+        """ "No" and "none" are answers only where they stand apart."""
+        is_word = self.text[slice(*span)].isalpha()
+        return not is_word or stands_apart(self.text, *span)
+
+    def _typed(self, value: str, place: Place) -> Judged:
+        """Each value of the same kind, compared with this one."""
+        if dates := MOMENTS.read(value, place):
+            alike = [each for each in self._scan(MOMENTS) if overlap(each.readings[0], dates[0])]
+            yield from self._judged(MOMENTS, alike, dates, place)
+        phone = PHONES.read(value, place)
+        if phone and not dates:
+            judged = self._judged(PHONES, self._scan(PHONES), phone, place)
+            yield from (each for each in judged if each[1].relation != "unknown")
+        amounts = AMOUNTS.read(value, place) if not dates or value.isdigit() else ()
+        if amounts and not (phone and phone[0].marked):
+            yield from self._judged(AMOUNTS, self._amounts, amounts, place)
+        if amounts or names.MONTHS in names.told(place):
+            for start, end, readings in self._scan(MOMENTS):
+                if part := comparing.part_of(readings, value, place):
+                    yield (start, end), part
+        if value in place.options and spellings.band(value) and not amounts:
+            for start, end, _ in self._amounts:
+                yield self._compared((start, end), value, place)
+        yield from self._named(value, place)
+
+    def _judged(self, kind: Kind, found: list[Found], value: Any, place: Place) -> Judged:
+        results: dict[tuple[Any, ...], Comparison] = {}  # a long text repeats itself
+        for start, end, readings in found:
+            key = tuple(readings)
+            if key not in results:
+                results[key] = kind.judge(readings, value, place)
+            yield (start, end), results[key]
+
+    def _compared(self, span: Span, value: str, place: Place) -> tuple[Span, Comparison]:
+        return span, comparing.compare_texts(plain(self.text[slice(*span)]), value, place)
+
+    def _named(self, value: str, place: Place) -> Judged:
+        for named in names.kinds_of(value, place):
+            others = named.read(value, place)
+            for start, end, _ in self._scan(named.kind):
+                ones = named.read(self.text[start:end], place)
+                if ones and self._names_one(named, (start, end), ones[0].is_code):
+                    yield (start, end), named.kind.judge(ones, others, place)
+
+    def _names_one(self, named: names.Named, span: Span, is_code: bool) -> bool:
+        start, end = span
+        if named is names.TRUTHS:
+            return stands_apart(self.text, start, end)
+        if named is names.UNITS and pattern(r"(?<=\d ?)(?!in \w)").match(self.text, start):
+            return True
+        if named is names.COUNTRIES and self.text.endswith("New ", 0, start):  # Mexico, Jersey
+            return False
+        return is_meant(self.text, start, end, is_code)
+
+    def _spelled(self, value: str, place: Place) -> Iterator[Span]:
+        forms = {value, f"v{value}"} if pattern(r"\d+\.\d").match(value) else {value}
+        if value in place.options:
+            forms |= spellings.singular_and_plural(value)
+        is_short = len(value) <= 2 or any(
+            each.is_code for named in names.kinds_of(value, place) for each in named.read(value, place)
+        )
+        taken = self._taken(value, place)
+        for span in (span for form in forms for span in self._letters.find(form)):
+            found = plain(self.text[slice(*span)])
+            if taken and any(taken[slice(*span)]) and not self._is_phrase(found):
+                continue
+            if found != value and (found in place.options or (len(value) < 5 and " " in found)):
+                continue
+            if is_short and not is_meant(self.text, *span, is_code=True):
+                continue
+            if spellings.lossless(found, value, place):
+                yield span
+
+    def _is_phrase(self, found: str) -> bool:
+        """Whether a number comes with what it counts, or is grouped as only a code would be."""
+        return bool(pattern(r"\d \p{L}{3}|^\d+([ -]\d+)+$").search(found)) and len(found) > 7
+
+    def _taken(self, value: str, place: Place) -> bytearray | None:
+        """Where a reader has had its say on a value, its letters alone prove nothing."""
+        if MOMENTS.read(value, place) or AMOUNTS.read(value, place):
+            return self._cover(found[:2] for found in self._scan(MOMENTS) + self._scan(AMOUNTS))
+        found = [each for named in names.kinds_of(value, place) for each in self._scan(named.kind)]
+        return self._cover(each[:2] for each in found if each.end - each.start > len(value))
+
+    def _abbreviated(self, value: str, place: Place) -> Iterator[Span]:
+        """Any long text has a word for each letter, so it must be a usual one or follow the key."""
+        if not spellings.is_abbreviation(value, place) or names.told(place):
+            return
+        usual = "|".join(spellings.scale_words(place)) or "(?!)"
+        phrase = rf"(?i)\b(?:(?:extra|x+|very)[ -]?)*(?:{usual})(?:[ -]?(?:east|west))?\b"
+        spans = [match.span() for match in pattern(phrase).finditer(self.text)]
+        for match in pattern(r"(?i)(\p{L}+)(?::| is| =) (\p{L}+(?: \p{L}+)?)").finditer(self.text):
+            if match[1].lower() in place.key:
+                spans += [match.span(2), (match.start(2), match.start(2) + len(match[2].split()[0]))]
+        if len(value) > 2:
+            spans += [match.span() for match in pattern(r"\p{L}{4,}").finditer(self.text)]
+        for span in spans:
+            found = self.text[slice(*span)]
+            if spellings.abbreviates(value, found, place):
+                result = spellings.abbreviated(found, value, place)
+                if result and result.relation is Relation.SAME:
+                    yield span
