@@ -1,5 +1,6 @@
 """The ladder for two values: typed readings first, then spellings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from . import moments, names, phones, quantities, spellings
@@ -45,10 +46,24 @@ def compare_texts(wanted: str, got: str, place: Place) -> Comparison:
         return typed
     if spelled or typed:
         return spelled or UNKNOWN
-    if not names.told(place):  # standard codes are not abbreviations: "Austrian" is not "AU"
-        if short := spellings.abbreviated(wanted, got, place):
-            return short
-    return spellings.lossy(wanted, got, place)
+    # Standard codes are not abbreviations: "Austrian" is not "AU".
+    if not names.told(place) and (short := spellings.abbreviated(wanted, got, place)):
+        return short
+    return UNKNOWN if _is_within(wanted, got, place) else spellings.lossy(wanted, got, place)
+
+
+def _is_within(wanted: str, got: str, place: Place) -> bool:
+    """Whether a phrase such as "about 1,200 g" holds the value. The rest of it may matter."""
+    is_phrase = " " in wanted and pattern(r"\p{Ll}{2}").search(wanted)
+    if len(wanted) > 400 or _is_moment(wanted, place):
+        return False
+    if not (is_phrase or pattern(r"[\d.]+/\d+").fullmatch(wanted)):
+        return False
+    for kind in (moments.MOMENTS, quantities.AMOUNTS):
+        if others := kind.read(got, place):
+            results = (kind.judge(found.readings, others, place) for found in kind.scan(wanted))
+            return any(result.relation is not Relation.DIFFERENT for result in results)
+    return False
 
 
 def _against_other_options(wanted: str, got: str, place: Place, result: Comparison) -> Comparison:
@@ -73,7 +88,7 @@ def _typed(wanted: str, got: str, place: Place) -> Comparison | None:
         is_code = names.told(place) and "NA" in (wanted, got)  # Namibia
         return (names.compare(wanted, got, place) if is_code else None) or _nothing(wanted, got)
     results = [_dated(wanted, got, place), _dialled(wanted, got, place)]
-    if not (results[0] or moments.read(wanted, place) and not wanted.isdigit()):
+    if not results[0] and not _is_moment(wanted, place):
         results.append(_counted(wanted, got, place))
     if not any(results) or not (pattern(r"\d").search(wanted) and pattern(r"\d").search(got)):
         results.append(names.compare(wanted, got, place))
@@ -86,7 +101,11 @@ def _nothing(wanted: str, got: str) -> Comparison:
         return same("no value in either")
     nothing, value = (wanted, got) if is_nothing(wanted) else (got, wanted)
     may_mean_nothing = pattern(r"(?i)(no|not|none|other|tbd|missing|empty)(?!\p{L})").match(value)
-    if may_mean_nothing or nothing == "NA" or (nothing.lower() in ("none", "nil") and value in ("0", "false")):
+    if (
+        may_mean_nothing
+        or nothing == "NA"
+        or (nothing.lower() in ("none", "nil") and value in ("0", "false"))
+    ):
         return UNKNOWN
     return different("a value where there was none" if nothing is wanted else "a lost value")
 
@@ -100,7 +119,7 @@ def _dated(wanted: str, got: str, place: Place) -> Comparison | None:
     return part_of(ones, got, place) or _as_duration(wanted, got, place)
 
 
-def part_of(readings: Any, got: str, place: Place) -> Comparison | None:
+def part_of(readings: Sequence[moments.Moment], got: str, place: Place) -> Comparison | None:
     """A date against its year, month or day, where the key asks for that part."""
     parts = [moments.part_asked(each, place) for each in readings]
     results = [_typed(str(part), got, place) for part in parts if part is not None]
@@ -109,7 +128,7 @@ def part_of(readings: Any, got: str, place: Place) -> Comparison | None:
 
 
 def _as_duration(wanted: str, got: str, place: Place) -> Comparison | None:
-    """ "1:30" is also an hour and a half, or a minute and a half."""
+    """A time such as "1:30" is also an hour and a half, or a minute and a half."""
     clock = pattern(r"(\d+)[:h](\d\d)(?::(\d\d))?").fullmatch(wanted)
     if not clock:
         return None
@@ -124,8 +143,12 @@ def _dialled(wanted: str, got: str, place: Place) -> Comparison | None:
     ones, others = phones.read(wanted, place), phones.read(got, place)
     if not (ones and others and (ones[0].marked or others[0].marked)):
         return None
-    is_date = moments.read(wanted, place) and not wanted.isdigit()
-    return None if is_date else phones.PHONES.judge(ones, others, place)
+    return None if _is_moment(wanted, place) else phones.PHONES.judge(ones, others, place)
+
+
+def _is_moment(text: str, place: Place) -> bool:
+    """20240307 may as well be a number."""
+    return bool(moments.read(text, place)) and not text.isdigit()
 
 
 def _counted(wanted: str, got: str, place: Place) -> Comparison | None:

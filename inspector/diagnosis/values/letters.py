@@ -57,7 +57,9 @@ def _is_whole(text: str, start: int, end: int) -> bool:
         rf"|(?<={_OPERATOR}){_OPERATOR}|(?<={LETTER})[+#](?!\w)|(?<=\b\p{{L}}{{1,2}})[-−](?!\w)"
         r"|(?<=\+)\+"
     )
-    return not pattern(joined_before).match(text, start) and not pattern(joined_after).match(text, end)
+    return not pattern(joined_before).match(text, start) and not pattern(joined_after).match(
+        text, end
+    )
 
 
 def stands_apart(text: str, start: int, end: int) -> bool:
@@ -74,18 +76,12 @@ def is_meant(text: str, start: int, end: int, is_code: bool) -> bool:
         return True
     opens_sentence = pattern(r"(?<=(?:^|[.!?:\n\"])\s{0,3})\w+ \p{L}").match(text, start)
     if not is_code:
-        return span.lower() not in EVERYDAY or (span[0].isupper() and not _is_may(span, opens_sentence))
+        is_proper = span[0].isupper() and not (span == "May" and opens_sentence)
+        return is_proper or span.lower() not in EVERYDAY
     if not span.isupper():
-        return len(span) > 2 and span.lower() not in EVERYDAY and _follows_digit(text, start)
+        follows_digit = pattern(r"(?<=\d ?)").match(text, start)  # "20 usd"
+        return len(span) > 2 and span.lower() not in EVERYDAY and bool(follows_digit)
     if span in ("A", "I"):
         return not opens_sentence and not pattern(r"I(?: \p{Ll}|')").match(text, start)
     shouts = pattern(r"(?<=\p{Lu}{2} )\w+ \p{Lu}{2}|(?<=^|\n|[.!:] )\w+ \p{Lu}{2}|(?<=\p{Lu}{3} )")
     return span.lower() not in EVERYDAY or not shouts.match(text, start)
-
-
-def _is_may(span: str, opens_sentence: object) -> bool:
-    return span == "May" and bool(opens_sentence)
-
-
-def _follows_digit(text: str, start: int) -> bool:
-    return bool(pattern(r"(?<=\d ?)").match(text, start))

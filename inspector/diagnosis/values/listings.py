@@ -16,7 +16,7 @@ _GLOSSES = (
     rf"{_MARK} ?\([^()\n]{{1,200}}\)",
     rf"{_IS}[^,;.\n]{{1,120}}?(?=[,;.\n)]|$| {_OR} )",
     rf"{_IS}[^;\n]{{1,200}}(?=;)",
-    rf"(?:{_IS}|{_MARK} \()[^\n]{{1,400}}",
+    rf"(?:{_IS}|{_MARK} \()[^\n]{{1,400}}+",
 )
 _NAME_FIRST = rf"\){_BETWEEN}\p{{L}}[\p{{L}} ]{{0,40}} \("
 
@@ -59,10 +59,11 @@ def _next(text: str, end: int, items: Items) -> tuple[int, str] | None:
 
 
 def _is_listing(listed: list[str], needed: set[str], span: str) -> bool:
-    """ "Red and blue" names two of many colours. Rows of data repeat their options."""
+    """Two colours of many are no list. Nor are rows of data, which repeat their options."""
     distinct = set(listed)
     if len(distinct) < 2 or (len(listed) > len(distinct) + 1 and "\n" in span):
         return False
-    if distinct >= needed or pattern(r" or |[/|]").search(span) and 2 * len(distinct) > len(needed):
+    is_choice = pattern(r" or |[/|]").search(span) and 2 * len(distinct) > len(needed)
+    if is_choice or distinct >= needed:
         return True
     return len(distinct) >= 5 or (len(distinct) >= 3 and 4 * len(distinct) >= 3 * len(needed))

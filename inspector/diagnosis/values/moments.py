@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from . import numbers, standards
-from .kinds import UNKNOWN, Comparison, Found, Kind, Place, different, same
+from .kinds import UNKNOWN, Comparison, Found, Kind, Place, Relation, different, same
 from .text import ALNUM, LETTER, pattern
 
 _START = rf"(?<!{ALNUM}|\d[.,:/]|\w-(?=\d+[-/.]\d+[-/.]\d))"
@@ -20,7 +20,7 @@ _END = r"(?![.,:/]\d|\d)"
 _DAY = rf"(?<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?{_END}"
 _SPOKEN_DAY = r"(?<spoken>(?i:(?:twenty|thirty)[ -])?\p{L}{3,9}(?:st|nd|rd|th))"
 _MONTH = rf"(?<name>{LETTER}{{3,12}}+)\.?"
-_YEAR = rf"(?:,? (?:de |of )?|[-/,])(?<year>[12]\d{{3}}){_END}"
+_YEAR = rf"(?:,? (?:de |of )?|[-/,])(?<year>[12]\d{{3}}){_END}(?: года| г\b| r\b)?"
 _DATES = (
     rf"(?<year>\d{{4}})(?<mark>[-/.])(?<month>\d\d?)\g<mark>(?<day>\d\d?){_END}",
     r"(?:(?<year>\d{4})\s?年\s?)?(?<month>\d\d?)\s?月(?:\s?(?<day>\d\d?)\s?[日号])?",
@@ -32,13 +32,17 @@ _DATES = (
     rf"(?<year>(?:19|20)\d\d)[-/](?<month>\d\d){_END}(?!-\d)",
     rf"(?<month>\d\d?)/(?<year>(?:19|20)\d\d){_END}",
 )
+_DAYS = r"(?<days>\d\d?)(?:st|nd|rd|th|\.)?(?: ?[-–] ?| to | and )(?<days>\d\d?)(?:st|nd|rd|th|\.)?"
+_RANGES = (rf"{_MONTH} {_DAYS}{_YEAR}", rf"{_DAYS} {_MONTH}{_YEAR}")
 _HALF = r"[ \xa0\u202f]?(?<half>(?i:[ap]\.m\.?|[ap]m))(?!\w)"
 _DAYTIME = r" (?:o'clock )?(?:in the|at) (?<half>morning|afternoon|evening|night)"
 _TIME = (
     r"(?:(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d{1,9})?))?(?!:?\d)"
     rf"(?:{_HALF}|{_DAYTIME}| Uhr)?"
     rf"|(?<hour>\d\d?)(?:\.(?<minute>\d\d))?(?:{_HALF}|{_DAYTIME}| Uhr| o'clock)"
-    r"|(?<hour>\d\d?)h(?<minute>\d\d)(?!\w)|(?<hour>\d\d?)[時点](?!間)(?:(?<minute>\d\d?)分)?"
+    r"|(?<hour>\d\d?)h(?<minute>\d\d)(?!\w)"
+    r"|(?<half>午前|午後|上午|下午|晚上)?(?<hour>\d\d?)[時点](?!間)(?:(?<minute>\d\d?)分)?"
+    r"|(?<hour>\d\d?)(?=(?: ?[-–] ?| to )\d\d?(?::\d\d)? ?[apAP]\.?[mM]\b)"
     r"|(?:12 )?(?<named>(?i:noon|midday|midnight))(?!\w))"
 )
 _OFFSET = (
@@ -54,6 +58,7 @@ _ZONES = (
     *("Europe/Berlin", "Europe/Athens", "Europe/Moscow", "Asia/Kolkata", "Asia/Tokyo"),
     *("Asia/Seoul", "Asia/Hong_Kong", "Australia/Sydney", "Australia/Perth", "Pacific/Auckland"),
 )
+_LATE = ("p", "afternoon", "evening", "午後", "下午", "晚上")
 _LEAP_YEAR = 2024
 _DAY_LENGTH = 86_400
 
@@ -75,6 +80,7 @@ def scan(text: str) -> Iterator[Found]:
     dates = list(_dates(text))
     times = [found for match in pattern(_TIME).finditer(text) for found in _time(text, match)]
     yield from dates
+    yield from _ranges(text)
     yield from times
     for firsts, seconds in ((dates, times), (times, dates)):
         starts = {found.start: found for found in seconds}
@@ -103,6 +109,15 @@ def _dates(text: str) -> Iterator[Found]:
         if taken.isdisjoint(range(each.start, each.end)):
             taken.update(range(each.start, each.end))
             yield each
+
+
+def _ranges(text: str) -> Iterator[Found]:
+    """Each day of "March 3-7, 2024"."""
+    for layout in _RANGES:
+        for match in pattern(_START + layout).finditer(text):
+            for day, span in zip(match.captures("days"), match.spans("days"), strict=True):
+                if readings := _date(match.groupdict() | {"day": day}):
+                    yield Found(*span, readings)
 
 
 def _date(parts: dict[str, Any]) -> list[Moment]:
@@ -151,8 +166,12 @@ def _time(text: str, match: Any) -> Iterator[Found]:
     second, half = Decimal(match["second"] or 0), (match["half"] or "").lower()
     if hour > 24 or minute > 59 or second > 60:
         return
+    until = pattern(r"(?i)(?: ?[-–] ?| to )(\d\d?)(?::\d\d)? ?([ap])\.?m").match(text, match.end())
+    if until and not half:  # "2-3 pm" begins in the afternoon, and "11-1 pm" before it
+        is_crossed = hour % 12 > int(until[1]) % 12
+        half = "pm" if (until[2] in "pP") != is_crossed else "am"
     if half and hour <= 12:
-        is_late = half[0] in "pe" or half == "afternoon" or (half == "night" and 5 < hour < 12)
+        is_late = half.startswith(_LATE) or (half == "night" and 5 < hour < 12)
         hour = hour % 12 + (12 if is_late else 0)
     end, zone = _zone(text, match.end(), bool(match["second"]))
     readings = [Moment(time=hour * 3600 + minute * 60 + second, zone=zone)]
@@ -170,10 +189,9 @@ def _zone(text: str, start: int, has_seconds: bool) -> tuple[int, dt.tzinfo | No
         minutes = int(offset["hours"]) * 60 + int(offset["minutes"] or 0)
         sign = 1 if offset["sign"] == "+" else -1
         return offset.end(), dt.timezone(dt.timedelta(minutes=sign * minutes))
-    if name := pattern(_ZONE).match(text, start):
-        if zone := _named_zone(name[1] or "UTC"):
-            return name.end(), zone
-    return start, None
+    name = pattern(_ZONE).match(text, start)
+    zone = _named_zone(name[1] or "UTC") if name else None
+    return (name.end(), zone) if name and zone else (start, None)
 
 
 @cache
@@ -206,18 +224,30 @@ def _named_zone(name: str) -> dt.tzinfo | None:
 def read(text: str, place: Place) -> tuple[Moment, ...]:
     if len(text) > 80 or place.asks("version"):
         return ()
-    if compact := pattern(r"((?:19|20)\d\d)(\d\d)(\d\d)").fullmatch(text):
-        text = "-".join(compact.groups())
-    elif pattern(r"1\d{9}").fullmatch(text) and place.asks("timestamp", "epoch", "unix", "ts"):
-        text = dt.datetime.fromtimestamp(int(text), dt.UTC).isoformat()
-    elif pattern(r"[-\d]?\d*\.?\d*").fullmatch(text) or not pattern(r"(?i)\d|noon|mid").search(text):
+    text = _as_usually_written(text, place)
+    if pattern(r"-?\d*\.?\d*").fullmatch(text) or not pattern(r"(?i)\d|noon|mid").search(text):
         return ()
-    weekday = pattern(r"([\p{L}-]+)\.?,? (?:the |den |le )?").match(text)
-    starts = [0]
-    if weekday and any(table.get(weekday[1]) for table in standards.weekdays()):
-        starts.append(weekday.end())
-    whole = [found for found in scan(text) if found.start in starts and found.end == len(text)]
+    weekday = pattern(r"([\p{L}-]+)\.?,? ").match(text)
+    if weekday and standards.weekdays()[0].get(weekday[1]):
+        text = text[weekday.end() :]
+    text = pattern(r"(?i)^(?:(?:on|at|the|le|el|il|am|den) )+").sub("", text)
+    whole = [found for found in scan(text) if found[:2] == (0, len(text))]
     return tuple(reading for found in whole for reading in found.readings)
+
+
+def _as_usually_written(text: str, place: Place) -> str:
+    """Forms that are moments only as a whole value, and not within a document."""
+    if compact := pattern(r"((?:19|20)\d\d)(\d\d)(\d\d)").fullmatch(text):
+        return "-".join(compact.groups())
+    if pattern(r"1\d{9}").fullmatch(text) and place.asks("timestamp", "epoch", "unix", "ts"):
+        return dt.datetime.fromtimestamp(int(text), dt.UTC).isoformat()
+    if pattern(r"\d\d/\d\d").fullmatch(text) and place.asks(
+        "expiry", "expires", "expiration", "exp"
+    ):
+        return text.replace("/", "/20")
+    if pattern(r"(?:UTC|GMT) ?[-+][\d:]+|[-+]\d\d:\d\d").fullmatch(text):
+        return f"00:00:00{text}"  # offsets are equal if their midnights are
+    return text
 
 
 def overlap(one: Moment, other: Moment) -> bool:
@@ -234,13 +264,13 @@ def part_asked(moment: Moment, place: Place) -> Decimal | None:
 
 
 def relate(wanted: Moment, got: Moment, place: Place) -> Comparison:
-    if wanted.zone and got.zone and bool(wanted.day) == bool(got.day) and wanted.year and got.year:
-        if _instant(wanted) == _instant(got):
-            return same("the same instant")
+    are_instants = all(each.zone and each.year and each.day for each in (wanted, got))
+    if are_instants and _instant(wanted) == _instant(got):
+        return same("the same instant")
     dates, times = _relate_dates(wanted, got, place), _relate_times(wanted, got, place)
-    for relation in ("different", "unknown"):
+    for relation in (Relation.DIFFERENT, Relation.UNKNOWN):
         for result in (dates, times):
-            if result.relation == relation:
+            if result.relation is relation:
                 return result
     return times if got.time else dates
 

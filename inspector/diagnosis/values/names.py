@@ -1,6 +1,6 @@
 """Things with standard names and codes: countries, languages, months, yes and no.
 
-A code is ambiguous ("CA", "de"), so it counts only where the field tells its kind, or beside a name.
+A code such as "CA" is ambiguous, so it counts only where the field tells its kind, or by a name.
 """
 
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from . import standards, units
-from .kinds import UNKNOWN, Comparison, Found, Kind, Place, different, same
+from .kinds import UNKNOWN, Comparison, Found, Kind, Place, Relation, different, same
 from .standards import Table
 from .text import EVERYDAY, is_nothing, pattern
 
@@ -32,6 +32,8 @@ class Named(NamedTuple):
 
     def things(self, text: str) -> tuple[frozenset[str], bool]:
         """What a text may stand for, and whether as a code."""
+        if self is ZONES and not pattern(r"(?i:/|time$)|^[A-Z]{1,4}$").search(text):
+            return frozenset(), False  # spares building a large table
         names, codes = self.tables()
         if self is UNITS and len(text) < 5:
             return units.physical(text), not names.get(text)  # case matters: mW, MW
@@ -68,7 +70,7 @@ class Named(NamedTuple):
         return same(f"the same {self.noun}")
 
     def _relate_variants(self, wanted: str, got: str, place: Place) -> Comparison:
-        """ "English" is "en-US" only where no other English is on offer."""
+        """English is "en-US" only where no other English is on offer."""
         if "_" in wanted and "_" in got:
             return different("another variant of the language")
         offered = [thing for option in place.options for thing in self.things(option)[0]]
@@ -138,6 +140,8 @@ def compare(wanted: str, got: str, place: Place) -> Comparison | None:
     results = []
     for named in told(place) or UNHINTED:
         others = named.read(got, place)
+        if not others and _is_invented(named, wanted, got, place):
+            return different(f"no {named.noun}'s code")
         ones = named.read(wanted, place) if others else ()
         if not ones:
             continue
@@ -146,19 +150,27 @@ def compare(wanted: str, got: str, place: Place) -> Comparison | None:
             results.append(result)
     if not results:
         return None
-    agree = [result for result in results if result.relation != "different"]
+    agree = [result for result in results if result.relation is not Relation.DIFFERENT]
     if agree and len(agree) < len(results) and _is_ambiguous(wanted, got, place):
         return UNKNOWN
     return min(agree or results)
 
 
+def _is_invented(named: Named, wanted: str, got: str, place: Place) -> bool:
+    """A pattern lets a model write "jp" for Japanese, which looks like a code and is none."""
+    if named not in (COUNTRIES, CURRENCIES, LANGUAGES) or named not in told(place):
+        return False
+    looks_right = pattern(r"[A-Z]{2,3}|[a-z]{2}").fullmatch(got) and got not in place.options
+    return bool(looks_right and named.read(wanted, place))
+
+
 def _is_evident(named: Named, one: Name, other: Name, result: Comparison, place: Place) -> bool:
     """Without a hint, agreement is no accident. Disagreement needs a name, and no odd option."""
-    if result.relation != "different":
+    if result.relation is not Relation.DIFFERENT:
         return not (one.is_code and other.is_code and named in (UNITS, WEEKDAYS, MONTHS))
     if other.is_code and len(place.options) > 1 and named not in (TRUTHS, MONTHS):
         return False
-    return not (one.is_code and other.is_code) and not (one.is_code and named is not TRUTHS)
+    return not one.is_code or (named is TRUTHS and not other.is_code)
 
 
 def _is_ambiguous(wanted: str, got: str, place: Place) -> bool:

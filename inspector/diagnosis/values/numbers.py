@@ -9,18 +9,28 @@ from .standards import LANGUAGES, Table, cldr
 from .text import ALNUM, EVERYDAY, LETTER, compatible, pattern
 
 _SPACES = r" \xa0\u202f\u2009'’_"
-NUMERAL = (
-    rf"(?<!{ALNUM}|\d[.,:/]|\.)(?>"
-    r"(?:\d{1,9} )?\d{1,3}[/⁄]\d{1,3}(?![\d/]|[.,]\d)|(?:\d{1,9} ?)?[¼-¾⅐-⅞]"
+_NUMERAL = (
+    rf"(?:(?<!{ALNUM}|\d[.:]|(?<!\p{{L}})\.)|(?<=[\d ]x))(?>"
+    r"(?<!/)(?:\d{1,9} )?\d\d?[/⁄](?:[2-9]|10|12|16|32|64)(?![\d/]|[.,]\d)|(?:\d{1,9} ?)?[¼-¾⅐-⅞]"
     rf"|[1-9]\d{{0,2}}(?:[{_SPACES}]\d{{3}}(?!\d)){{1,8}}(?:[.,]\d+)?"
     r"|(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d{1,3}(?!\w))?"
-    r")(?![:/]\d)"
+    r")(?!:\d)"
 )
 _LONGEST = 400  # characters of a numeral
 # Scales that CLDR's compact formats do not have.
 _SPOKEN_SCALES = {"dozen": 12, "hundred": 100, "grand": 10**3, "lakh": 10**5, "crore": 10**7}
 _TRADE_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "MM": 10**6, "bn": 10**9}
 _COMPOSING = ("en", "de", "fr", "es", "it", "pt", "nl")  # the languages that text2num reads
+
+
+def find_numerals(text: str) -> Iterator[tuple[int, int]]:
+    """Commas part numbers in a row of CSV, or where they could not be in one number."""
+    for match in pattern(_NUMERAL).finditer(text):
+        in_row = pattern(r"(?<=[\p{L}\"],)").match(text, match.start())
+        if "," in match[0] and (in_row or not numerals(match[0])):
+            yield from (cell.span() for cell in pattern(r"[^,]+").finditer(text, *match.span()))
+        else:
+            yield match.span()
 
 
 def numerals(text: str, point: str = "") -> list[tuple[Decimal, bool]]:
@@ -31,6 +41,8 @@ def numerals(text: str, point: str = "") -> list[tuple[Decimal, bool]]:
     text = compatible(text)
     if len(text) > _LONGEST or pattern(r"0\d\d+").fullmatch(text):  # a code, whose zeros matter
         return []
+    if text.isdecimal():
+        return [(Decimal(text), True)]
     if "/" in text:
         return _fraction(text)
     text = pattern(f"[{_SPACES}]").sub("", text)

@@ -39,7 +39,9 @@ class Source:
     def rivals(self, value: Any, field: Field = NO_FIELD) -> list[Mention]:
         """Where the text gives another value of this one's kind."""
         judged = list(self._typed(plain(text_of(value)), Place.of(field)))
-        agreeing = self._cover(span for span, result in judged if result.relation != "different")
+        agreeing = self._cover(
+            span for span, result in judged if result.relation is not Relation.DIFFERENT
+        )
         return self._outermost(span for span, _ in judged if not any(agreeing[slice(*span)]))
 
     def without_options(self, options: Iterable[Any]) -> "Source":
@@ -105,13 +107,15 @@ class Source:
             answers = pattern(r"(?i)\b(?:n/a|(?:not )?\p{L}+)").finditer(self.text)
             spans = [match.span() for match in answers if is_nothing(match[0])]
             return [span for span in spans if self._is_answer(span)]
-        spans = [span for span, result in self._typed(value, place) if result.relation == "same"]
+        spans = [
+            span for span, result in self._typed(value, place) if result.relation is Relation.SAME
+        ]
         if value not in ("true", "false"):
             spans += self._spelled(value, place)
         return spans + list(self._abbreviated(value, place))
 
     def _is_answer(self, span: Span) -> bool:
-        """ "No" and "none" are answers only where they stand apart."""
+        """A word such as "none" is an answer only where it stands apart."""
         is_word = self.text[slice(*span)].isalpha()
         return not is_word or stands_apart(self.text, *span)
 
@@ -123,7 +127,7 @@ class Source:
         phone = PHONES.read(value, place)
         if phone and not dates:
             judged = self._judged(PHONES, self._scan(PHONES), phone, place)
-            yield from (each for each in judged if each[1].relation != "unknown")
+            yield from (each for each in judged if each[1].relation is not Relation.UNKNOWN)
         amounts = AMOUNTS.read(value, place) if not dates or value.isdigit() else ()
         if amounts and not (phone and phone[0].marked):
             yield from self._judged(AMOUNTS, self._amounts, amounts, place)
@@ -170,7 +174,9 @@ class Source:
         if value in place.options:
             forms |= spellings.singular_and_plural(value)
         is_short = len(value) <= 2 or any(
-            each.is_code for named in names.kinds_of(value, place) for each in named.read(value, place)
+            each.is_code
+            for named in names.kinds_of(value, place)
+            for each in named.read(value, place)
         )
         taken = self._taken(value, place)
         for span in (span for form in forms for span in self._letters.find(form)):
@@ -204,7 +210,10 @@ class Source:
         spans = [match.span() for match in pattern(phrase).finditer(self.text)]
         for match in pattern(r"(?i)(\p{L}+)(?::| is| =) (\p{L}+(?: \p{L}+)?)").finditer(self.text):
             if match[1].lower() in place.key:
-                spans += [match.span(2), (match.start(2), match.start(2) + len(match[2].split()[0]))]
+                spans += [
+                    match.span(2),
+                    (match.start(2), match.start(2) + len(match[2].split()[0])),
+                ]
         if len(value) > 2:
             spans += [match.span() for match in pattern(r"\p{L}{4,}").finditer(self.text)]
         for span in spans:

@@ -33,6 +33,8 @@ def is_address(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def _joined(text: str) -> str:
     """Without the separators between words. Those between digits stay, and so does a minus."""
+    if pattern(r"(?i)([0-9a-f]{2}:){5}[0-9a-f]{2}").fullmatch(text):  # a MAC address
+        text = text.replace(":", "-")
     text = pattern(r"(?<=\d)(?:[ _-]| - )(?=\d)").sub("\0", text.casefold())
     text = pattern(r"(?<=[\p{L}\p{M}\d])(?:[_-]++| - )(?=[\p{L}\d])").sub("", text)
     return text.replace(" ", "")
@@ -88,15 +90,14 @@ def is_abbreviation(option: str, place: Place) -> bool:
     if option not in place.options or not pattern(r"\p{L}{1,4}|\dX[LS]").fullmatch(option):
         return False
     lengths = {len(each) for each in place.options if not is_nothing(each)}
-    return option.isupper() or max(lengths, default=0) <= 2 or lengths == {3}
+    is_unspeakable = not pattern(r"[aeiouy]|\P{ASCII}").search(option.lower())
+    return option.isupper() or is_unspeakable or max(lengths, default=0) <= 2 or lengths == {3}
 
 
 def scale_words(place: Place) -> list[str]:
     """The words that the options stand for, if they are the letters of a well-known scale."""
     letters = {each.lower().lstrip("x23") for each in place.options if len(each) <= 3} - {""}
-    fitting = [
-        scale for scale in _SCALES if len({word[0] for word in scale} & letters) >= 2
-    ]
+    fitting = [scale for scale in _SCALES if len({word[0] for word in scale} & letters) >= 2]
     fitting.sort(key=lambda scale: -len({word[0] for word in scale} & letters))
     return list(fitting[0]) if fitting else []
 
@@ -116,7 +117,8 @@ def abbreviates(option: str, text: str, place: Place) -> bool:
     if len(parts[0]) <= len(short) + (len(short) > 1):  # "XL" is no word for "X"
         return False
     letters = iter(parts[0])
-    is_contraction = len(short) > 2 and not pattern(r"[aeiou]").search(short, 1)
+    is_telling = len(short) > 2 or short[1:] == parts[0][-1]
+    is_contraction = is_telling and not pattern(r"[aeiou]").search(short, 1)
     is_within = short[0] == parts[0][0] and all(letter in letters for letter in short)
     return parts[0].startswith(short) or (is_contraction and is_within)
 
@@ -175,19 +177,27 @@ def lossy(wanted: str, got: str, place: Place) -> Comparison:
         return different("other accents")
     if not one.isascii() and one.encode("ascii", "ignore").decode() == other != "":
         return different("lost characters")
-    digits = [sorted(pattern(r"\d+").findall(text)) for text in (wanted, got)]
-    if all(digits) and digits[0] != digits[1]:
-        is_padded = [run.lstrip("0") for run in digits[0]] == [run.lstrip("0") for run in digits[1]]
-        is_prose_too = " " in wanted and is_padded
-        return UNKNOWN if is_prose_too else different("other digits")
-    if _letters(wanted) == _letters(got) and words(wanted) != words(got):
-        if not (is_prose(wanted, place) and is_prose(got, place)):
-            return different("other symbols")
+    if _digits_differ(wanted, got):
+        return different("other digits")
+    if len({pattern(r"^(https?://)?(www\.)?").sub("", text) for text in (wanted, got)}) == 1:
+        return UNKNOWN  # usually one address, but not always
+    are_prose = is_prose(wanted, place) and is_prose(got, place)
+    if not are_prose and _letters(wanted) == _letters(got) and words(wanted) != words(got):
+        return different("other symbols")
     if _is_cut(wanted, got, place):
         return different("a text cut short")
     if _is_code(wanted, place) and _is_code(got, place) and _are_alike(wanted, got):
         return different("another address" if is_address(wanted) else "another code")
     return UNKNOWN
+
+
+def _digits_differ(wanted: str, got: str) -> bool:
+    """Words may stand for digits that only the other text has: "early May 2024", "2024-05"."""
+    ones, others = (sorted(pattern(r"\d+").findall(text)) for text in (wanted, got))
+    if not ones or not others or ones == others:
+        return False
+    is_kept = {run.lstrip("0") for run in ones} <= {run.lstrip("0") for run in others}
+    return not (is_kept and pattern(r"\p{L}{3}[., ]+\d|\d[., ]+\p{L}{3}").search(wanted))
 
 
 def _letters(text: str) -> str:
@@ -199,7 +209,7 @@ def _is_cut(wanted: str, got: str, place: Place) -> bool:
     short, long = sorted((wanted.casefold(), got.casefold()), key=len)
     if got in place.options or not short or not long.startswith(short):
         return False
-    return bool(pattern(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]{2}").match(long, len(short) - 1))
+    return bool(pattern(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{2}|\d\d").match(long, len(short) - 1))
 
 
 def _is_code(text: str, place: Place) -> bool:

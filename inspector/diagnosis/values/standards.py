@@ -21,6 +21,13 @@ _COMMON_COUNTRIES = {
     "KR": ("Korea", "Republic of Korea"),
     "CI": ("Ivory Coast",),
 }
+_COMMON_CURRENCIES = {
+    "GBP": ("sterling", "pounds sterling"),
+    "CNY": ("RMB", "元"),
+    "INR": ("Rs",),
+    "CHF": ("Fr",),
+    "RUB": ("руб",),
+}
 # What a bare "dollars", "pounds" or "$" means when nothing else is said.
 _LEADING_CURRENCIES = frozenset({"USD", "EUR", "GBP", "JPY", "CHF", "INR", "RUB", "KRW"})
 _LONGEST_NAME = 9  # in words
@@ -163,7 +170,7 @@ def currencies() -> tuple[Table, Table]:
     english = [(name, code) for name, code in _english_currency_names() if code in in_use]
     names += [(name.split()[-1], code) for name, code in english]  # "francs", "yen"
     names += [("$", code) for name, code in english if name.endswith(("dollar", "peso"))]
-    names += [("sterling", "GBP"), ("pounds sterling", "GBP"), ("RMB", "CNY"), ("元", "CNY")]
+    names += [(name, code) for code, forms in _COMMON_CURRENCIES.items() for name in forms]
     for sign, code in _named("currency_symbols", (*LANGUAGES, *_MORE_LANGUAGES)):
         is_letter = len(sign) == 1 and sign.isalpha() and sign.isascii()
         if code in in_use and sign != code and not is_letter:

@@ -1,11 +1,13 @@
 """Values as text: their plain form, their words, and the spellings of no value."""
 
+import re
 import unicodedata
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import regex
+if TYPE_CHECKING:
+    import regex
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"  # scripts in which each character counts as a word
 LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]"
@@ -14,7 +16,7 @@ TOKEN = rf"{LETTER}+|[{UNSPACED}]"
 
 # Everyday English that is also a code, or a name or a number in some language.
 EVERYDAY = frozenset(
-    regex.findall(
+    re.findall(
         r"\w+",
         """a i am an as at be by do go he hi id if in is it me my no of ok on or so to up us we
         ago all and are bin can cup due elf for may mar net new not out pen per sat set sun the
@@ -25,10 +27,13 @@ _NOTHING = (
     r"|-{1,2}|null|none|nil|nan|n/?a|n\.a|unknown|unspecified|undefined"
     r"|(not|none)[ _-]?(specified|stated|given|provided|mentioned|available|applicable|known)"
 )
+_NO_MARKS = str.maketrans("", "", "_.,'-")
+# Combining accents, and the letters that do not decompose.
+_NO_ACCENTS = str.maketrans("łøđı", "lodi", "".join(map(chr, range(0x300, 0x370))))
 _QUOTES = {'""', "''", "``", "«»"}
 _EQUIVALENTS = str.maketrans(
     dict.fromkeys("−‐‑‒–—", "-")
-    | dict.fromkeys("‘’ʼ′", "'")
+    | dict.fromkeys("‘’′", "'")
     | dict.fromkeys("“”„″", '"')
     | {"≥": ">=", "≤": "<=", "≠": "!=", "⁄": "/", "\xad": "", "\ufe0f": ""}
 )
@@ -39,8 +44,10 @@ class Numeral(str):
 
 
 @cache
-def pattern(source: str) -> regex.Pattern[str]:
+def pattern(source: str) -> "regex.Pattern[str]":
     """Compiles on first use, which keeps the import quick."""
+    import regex
+
     return regex.compile(source, regex.V1)
 
 
@@ -58,7 +65,7 @@ def text_of(value: Any) -> str:
 
 def compatible(text: str) -> str:
     """Unicode compatibility forms, except those that would join digits: 10² is not 102."""
-    if text.isascii():
+    if text.isascii() or (text.isalpha() and unicodedata.is_normalized("NFKC", text)):
         return text
     text = pattern(r"(?<=\d)(?=[¼-¾⅐-⅞])").sub(" ", text)
     text = pattern(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁻])").sub("^", text)
@@ -83,14 +90,14 @@ def _without_stop(text: str) -> str:
 def unaccented(text: str) -> str:
     if text.isascii():
         return text
-    return pattern(r"[\u0300-\u036f]").sub("", unicodedata.normalize("NFD", text))
+    return unicodedata.normalize("NFD", text).translate(_NO_ACCENTS)
 
 
 @lru_cache(maxsize=4096)
 def name_key(text: str) -> str:
     """How a name is looked up: "Côte d’Ivoire" and "COTE_D_IVOIRE" share a key."""
     text = unaccented(compatible(text).casefold()).replace("&", "and")
-    return pattern(r"[\s_.,'-]+").sub("", text)
+    return "".join(text.translate(_NO_MARKS).split())
 
 
 def words(value: Any) -> list[str]:

@@ -20,6 +20,7 @@ PERCENT = "concentr-percent"
 _RARE = (
     r".*-(person|jp|it|item|part|dot|point|em|drop|pinch|night|quarter|generic|grain|dram|gray"
     r"|chain|rod|slug|rin|sun|ken|cho|fun|sai|henry|tesla|weber|siemens|force|revolution|speed)"
+    r"|concentr-ofglucose|pressure-ofhg"
 )
 # Forms in common use that CLDR does not list.
 _INFORMAL = {
@@ -35,6 +36,7 @@ _INFORMAL = {
     PERCENT: ("pct", "percentage"),
     "concentr-permyriad": ("bps", "basis points"),
 }
+_NO_UNITS_IN_KEYS = ("a", "d", "j", "k", "n", "y", "id", "at")
 MINOR = ("cents", "cent", "pence", "pennies", "minor", "¢")
 
 
@@ -129,8 +131,8 @@ def _asked_by(key: list[str]) -> Asked:
     if "per" in key and not any("-per-" in unit for unit in units):
         key = key[: key.index("per")]
         units = _unit_among(key)
-    scales = [scale_of(word) for word in key if word != "m" or not physical("m") & units]
-    scale = next((each for each in scales if each >= 1000 and "grand" not in key), 1)
+    scales = [scale_of(word) for word in key if word not in ("m", "grand")]
+    scale = next((each for each in scales if each >= 1000), 1)
     return Asked(units, scale, any(word in MINOR for word in key) and PERCENT not in units)
 
 
@@ -140,9 +142,9 @@ def _unit_among(key: list[str]) -> Units:
         for start in range(max(0, end - 3), end):
             run = key[start:end]
             text = " ".join(run) if len(run) > 1 and run[-1].isalpha() else "".join(run)
-            is_bound = text in ("min", "in", "second") and (start == 0 or end < len(key))
+            is_word = text in ("min", "in", "second") and (start == 0 or end < len(key))
             found = lookup(text) | physical(text.upper())  # a key has lost the case of "MB"
-            if found and not is_bound and text not in ("a", "d", "j", "k", "n", "y", "id", "at"):
+            if found and not is_word and text not in _NO_UNITS_IN_KEYS:
                 return found
     return frozenset()
 
