@@ -83,5 +83,5 @@ def is_meant(text: str, start: int, end: int, is_code: bool) -> bool:
         return len(span) > 2 and span.lower() not in EVERYDAY and bool(follows_digit)
     if span in ("A", "I"):
         return not opens_sentence and not pattern(r"I(?: \p{Ll}|')").match(text, start)
-    shouts = pattern(r"(?<=\p{Lu}{2} )\w+ \p{Lu}{2}|(?<=^|\n|[.!:] )\w+ \p{Lu}{2}|(?<=\p{Lu}{3} )")
+    shouts = pattern(r"\w+ \p{Lu}{2}|(?<=\p{Lu}{2} )")
     return span.lower() not in EVERYDAY or not shouts.match(text, start)

@@ -6,7 +6,7 @@ from .text import pattern
 
 _MARK = r"[\"'`*’”‘“]{0,2}"
 _OR = r"(?i:or|and|oder|und|ou|et|o|y|e|of|lub|или|veya)"
-_COMMA = rf"{_MARK}(?:\s{{0,3}}[,;/|、，或]\s{{0,20}}(?:{_OR} )?| {_OR} |または){_MARK}"
+_COMMA = rf"{_MARK}(?:\s{{0,3}}[,;/|、，或<>.]\s{{0,20}}(?:{_OR} )?| {_OR} |または){_MARK}"
 _BULLET = rf"{_MARK}[ ,;.]{{0,3}}\r?\n\s{{0,20}}(?:[-*•]|\(?\w{{1,2}}[.)])? {{0,3}}{_MARK}"
 _BETWEEN = rf"(?:{_COMMA}|{_BULLET}|{_MARK},? (?:{_OR} )?\(?\w[.)] {_MARK})"
 _IS = rf"{_MARK}(?: ?[:=]| [-–—]| ->| for| if| when| means) ?"
@@ -42,6 +42,8 @@ def _run(text: str, start: int, items: Items) -> tuple[int, list[str]]:
     listed, used = [option], set()
     while step := _next(text, end, items):
         start, gloss = step
+        if items[start][1] in listed and not gloss:  # the list is over, and this is an answer
+            break
         end, option = items[start]
         listed.append(option)
         used.add(gloss)
@@ -54,8 +56,11 @@ def _next(text: str, end: int, items: Items) -> tuple[int, str] | None:
         match = pattern(gloss + _BETWEEN).match(text, end)
         if match and match.end() in items:
             return match.end(), gloss
-    match = pattern(_NAME_FIRST).match(text, end)
-    return (match.end(), "") if match and match.end() in items else None
+    for joint in (_NAME_FIRST, " "):
+        match = pattern(joint).match(text, end)
+        if match and match.end() in items:
+            return match.end(), ""
+    return None
 
 
 def _is_listing(listed: list[str], needed: set[str], span: str) -> bool:
@@ -63,6 +68,8 @@ def _is_listing(listed: list[str], needed: set[str], span: str) -> bool:
     distinct = set(listed)
     if len(distinct) < 2 or (len(listed) > len(distinct) + 1 and "\n" in span):
         return False
+    if len(listed) == 2 and pattern(r"[\w ]+ and [\w ]+|\w+\.? \w+").fullmatch(span):
+        return False  # both are meant
     is_choice = pattern(r" or |[/|]").search(span) and 2 * len(distinct) > len(needed)
     if is_choice or distinct >= needed:
         return True

@@ -21,23 +21,27 @@ class Phone(NamedTuple):
     sure: bool = True
 
 
+def _is_laid_out(text: str) -> bool:
+    is_date = pattern(r"\d\d[/-]\d\d[/-]\d{4}").fullmatch(text)
+    return bool(pattern(_LAYOUT).fullmatch(text)) and not text.isdigit() and not is_date
+
+
+def _phone(text: str, marked: bool) -> Phone:
+    if text.startswith("+"):
+        text = text.replace("(0)", "")  # dialled only from within the country
+    return Phone(pattern(r"\D").sub("", text), "+" in text, marked)
+
+
 def read(text: str, place: Place) -> tuple[Phone, ...]:
     if not pattern(_PHONE).fullmatch(text):
         return ()
-    asked = place.asks("phone", "telephone", "tel", "mobile", "fax", "cell")
-    marked = asked or (bool(pattern(_LAYOUT).fullmatch(text)) and not text.isdigit())
-    if not marked and not text.isdigit():
-        return ()
-    if text.startswith("+"):
-        text = text.replace("(0)", "")  # dialled only from within the country
-    return (Phone(pattern(r"\D").sub("", text), "+" in text, marked),)
+    marked = place.asks("phone", "telephone", "tel", "mobile", "fax", "cell") or _is_laid_out(text)
+    return (_phone(text, marked),) if marked or text.isdigit() else ()
 
 
 def scan(text: str) -> Iterator[Found]:
     for match in pattern(_PHONE).finditer(text):
-        readings = read(match[0], Place()) or read(match[0], Place(("phone",)))
-        is_laid_out = bool(pattern(_LAYOUT).fullmatch(match[0])) and not match[0].isdigit()
-        yield Found(*match.span(), [each._replace(marked=is_laid_out) for each in readings])
+        yield Found(*match.span(), [_phone(match[0], _is_laid_out(match[0]))])
 
 
 def relate(wanted: Phone, got: Phone, place: Place) -> Comparison:
@@ -48,7 +52,8 @@ def relate(wanted: Phone, got: Phone, place: Place) -> Comparison:
     full, other = (wanted, got) if wanted.international else (got, wanted)
     if full.international and not other.international and _dials(other.digits, full.digits):
         return same("the same phone number")
-    if {wanted.digits, got.digits} == {wanted.digits[-10:], "1" + got.digits[-10:]}:
+    short, long = sorted((wanted, got), key=lambda phone: len(phone.digits))
+    if len(short.digits) == 10 and long.digits == "1" + short.digits and not short.international:
         return same("the same phone number")  # with North America's long-distance prefix
     return different("other digits")
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from . import comparing, listings, names, spellings
 from .kinds import NO_FIELD, Comparison, Field, Found, Kind, Place, Relation
 from .letters import Letters, is_meant, stands_apart
-from .moments import MOMENTS, overlap
+from .moments import MOMENTS, Moment, overlap
 from .phones import PHONES
 from .quantities import AMOUNTS
 from .text import is_nothing, pattern, plain, text_of
@@ -39,10 +39,9 @@ class Source:
     def rivals(self, value: Any, field: Field = NO_FIELD) -> list[Mention]:
         """Where the text gives another value of this one's kind."""
         judged = list(self._typed(plain(text_of(value)), Place.of(field)))
-        agreeing = self._cover(
-            span for span, result in judged if result.relation is not Relation.DIFFERENT
-        )
-        return self._outermost(span for span, _ in judged if not any(agreeing[slice(*span)]))
+        unlike = {span for span, result in judged if result.relation is Relation.DIFFERENT}
+        agreeing = self._cover(span for span, _ in judged if span not in unlike)
+        return self._outermost(span for span in unlike if not any(agreeing[slice(*span)]))
 
     def without_options(self, options: Iterable[Any]) -> "Source":
         """With lists of the options blanked out, because such a list supports none of them."""
@@ -81,7 +80,7 @@ class Source:
         return self._found[kind]
 
     def _cover(self, spans: Iterable[Span]) -> bytearray:
-        cover = bytearray(len(self.text))
+        cover = bytearray(len(self.text) + 1)
         for start, end in spans:
             cover[start:end] = b"\1" * (end - start)
         return cover
@@ -91,9 +90,19 @@ class Source:
         """Those that are not merely a part of a date, a time or a phone number."""
         phones = [found for found in self._scan(PHONES) if found.readings[0].marked]
         taken = self._cover(found[:2] for found in self._scan(MOMENTS) + phones)
-        whole = {found[:2] for found in self._scan(MOMENTS)}
-        amounts = self._scan(AMOUNTS)
-        return [each for each in amounts if each[:2] in whole or not all(taken[slice(*each[:2])])]
+        return [each for each in self._scan(AMOUNTS) if self._is_free(each[:2], taken)]
+
+    def _is_free(self, span: Span, taken: bytearray) -> bool:
+        is_duration = pattern(r"\d+h\d\d").fullmatch(self.text, *span)  # as well as a time
+        return bool(is_duration) or not all(taken[slice(*span)])
+
+    def _moments_like(self, value: Moment) -> list[Found]:
+        """A date that comes with a time is no mention of its midnight."""
+        found = [each for each in self._scan(MOMENTS) if overlap(each.readings[0], value)]
+        if value.time is None or not value.month:
+            return found
+        whole = {mention[:2] for mention in self._outermost(each[:2] for each in found)}
+        return [each for each in found if each[:2] in whole]
 
     def _outermost(self, spans: Iterable[Span]) -> list[Mention]:
         mentions: list[Mention] = []
@@ -107,9 +116,8 @@ class Source:
             answers = pattern(r"(?i)\b(?:n/a|(?:not )?\p{L}+)").finditer(self.text)
             spans = [match.span() for match in answers if is_nothing(match[0])]
             return [span for span in spans if self._is_answer(span)]
-        spans = [
-            span for span, result in self._typed(value, place) if result.relation is Relation.SAME
-        ]
+        judged = self._typed(value, place)
+        spans = [span for span, result in judged if result.relation is Relation.SAME]
         if value not in ("true", "false"):
             spans += self._spelled(value, place)
         return spans + list(self._abbreviated(value, place))
@@ -122,8 +130,7 @@ class Source:
     def _typed(self, value: str, place: Place) -> Judged:
         """Each value of the same kind, compared with this one."""
         if dates := MOMENTS.read(value, place):
-            alike = [each for each in self._scan(MOMENTS) if overlap(each.readings[0], dates[0])]
-            yield from self._judged(MOMENTS, alike, dates, place)
+            yield from self._judged(MOMENTS, self._moments_like(dates[0]), dates, place)
         phone = PHONES.read(value, place)
         if phone and not dates:
             judged = self._judged(PHONES, self._scan(PHONES), phone, place)
@@ -173,33 +180,29 @@ class Source:
         forms = {value, f"v{value}"} if pattern(r"\d+\.\d").match(value) else {value}
         if value in place.options:
             forms |= spellings.singular_and_plural(value)
-        is_short = len(value) <= 2 or any(
-            each.is_code
-            for named in names.kinds_of(value, place)
-            for each in named.read(value, place)
-        )
-        taken = self._taken(value, place)
-        for span in (span for form in forms for span in self._letters.find(form)):
-            found = plain(self.text[slice(*span)])
-            if taken and any(taken[slice(*span)]) and not self._is_phrase(found):
-                continue
+        kinds = names.kinds_of(value, place)
+        is_code = len(value) <= 2 or any(named.read(value, place)[0].is_code for named in kinds)
+        is_number = pattern(r"-?[\d.]+").fullmatch(value) and AMOUNTS.read(value, place)
+        inside = self._inside(value, place)
+        for start, end in (span for form in forms for span in self._letters.find(form)):
+            found = plain(self.text[start:end])
+            if inside[start] or inside[end] or (is_number and found == value):
+                continue  # a reader has had its say
             if found != value and (found in place.options or (len(value) < 5 and " " in found)):
                 continue
-            if is_short and not is_meant(self.text, *span, is_code=True):
+            if is_code and not is_meant(self.text, start, end, is_code=True):
                 continue
             if spellings.lossless(found, value, place):
-                yield span
+                yield start, end
 
-    def _is_phrase(self, found: str) -> bool:
-        """Whether a number comes with what it counts, or is grouped as only a code would be."""
-        return bool(pattern(r"\d \p{L}{3}|^\d+([ -]\d+)+$").search(found)) and len(found) > 7
-
-    def _taken(self, value: str, place: Place) -> bytearray | None:
-        """Where a reader has had its say on a value, its letters alone prove nothing."""
+    def _inside(self, value: str, place: Place) -> bytearray:
+        """The offsets that would cut a value of this one's kind: "1.2" out of "1.2 million"."""
+        kinds = [named.kind for named in names.kinds_of(value, place)]
         if MOMENTS.read(value, place) or AMOUNTS.read(value, place):
-            return self._cover(found[:2] for found in self._scan(MOMENTS) + self._scan(AMOUNTS))
-        found = [each for named in names.kinds_of(value, place) for each in self._scan(named.kind)]
-        return self._cover(each[:2] for each in found if each.end - each.start > len(value))
+            kinds += [MOMENTS, AMOUNTS]
+        return self._cover(
+            (each.start + 1, each.end) for kind in kinds for each in self._scan(kind)
+        )
 
     def _abbreviated(self, value: str, place: Place) -> Iterator[Span]:
         """Any long text has a word for each letter, so it must be a usual one or follow the key."""

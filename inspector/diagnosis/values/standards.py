@@ -74,11 +74,16 @@ class Table:
                     break
 
 
-def cldr(language: str, *path: str) -> Any:
+@cache
+def _locale(language: str) -> dict[str, Any]:
     """Babel's raw data, because its wrappers resolve aliases into data that locales share."""
     from babel import localedata
 
-    node = localedata.load(language)
+    return localedata.load(language)
+
+
+def cldr(language: str, *path: str) -> Any:
+    node = _locale(language)
     for step in path:
         node = _own(node).get(step, {})
     return _own(node)

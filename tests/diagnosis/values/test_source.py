@@ -49,6 +49,16 @@ def field_of(field):
         ("It weighs 5kg", "kg", "unit", "kg"),
         ("Smoker: no", False, "", "no"),
         ("Fax: N/A", None, "", "N/A"),
+        ("On the 2nd floor.", "2nd floor", "", "2nd floor"),
+        ("BP 120/80", 80, "", "80"),
+        ("2,Gadget,10,199", 199, "", "199"),
+        ("Salary 60-80k", 60000, "", "60"),
+        ("Box of 30x20x10 cm", 200, "width_mm", "20"),
+        ("From 2-3pm", "14:00", "", "2"),
+        ("Stay March 3-7, 2024", "2024-03-07", "", "7"),
+        ("会議は午後3時から", "15:00", "", "午後3時"),
+        ("It takes half an hour", 30, "minutes", "half an hour"),
+        ("Net loss $(35.2) million", -35200000, "", "$(35.2) million"),
     ],
 )
 def test_a_mention(text, value, field, expected):
@@ -76,6 +86,8 @@ def test_a_mention(text, value, field, expected):
         ("Written in C++", ["C"], ""),
         ("Balance: (1,250.00)", [1250], ""),
         ("ZIP 02139", [2139], ""),
+        ("March 7, 2024 at 3 pm", ["2024-03-07T00:00:00", 3], ""),
+        ("The turkey was dry.", ["TR"], "country"),
     ],
 )
 def test_no_mention(text, values, field):
@@ -117,6 +129,10 @@ def test_a_list_of_options_supports_none_of_them(listing, options):
     source = Source(text).without_options(options)
     found = [each for option in options for each in source.mentions(option, Field("", options))]
     assert [each.start for each in found] == [text.rindex(str(options[1]))]
+
+
+def test_an_answer_right_after_a_list_stays():
+    assert Source("Say yes or no.\nyes").without_options(("yes", "no")).text.endswith("\nyes")
 
 
 def test_two_options_of_many_are_no_list():
