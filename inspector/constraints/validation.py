@@ -32,6 +32,7 @@ class Validation:
     valid: bool | None = None  # None: no constraint, or the validator could not tell
     problems: tuple[Problem, ...] = ()
     valid_inside: bool = False  # valid JSON stands within other text, such as a code fence
+    unchecked: tuple[str, ...] = ()  # what could not be run, in sentences
 
 
 def validate(constraint: Constraint, text: str) -> Validation:

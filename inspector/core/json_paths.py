@@ -28,3 +28,17 @@ def parse_path(text: str) -> JsonPath:
 def without_indices(path: str) -> str:
     """`$.items[3].name` -> `$.items[*].name`, which names the field in every item."""
     return _PART.sub(lambda part: "[*]" if part[2] else part[0], path)
+
+
+def field_path(text: str) -> str:
+    """A path as findings spell it: `items[*].name` -> `$.items[*].name`."""
+    path = format_path(parse_path(text.replace("[*]", "[0]")))
+    return without_indices(path) if "[*]" in text else path
+
+
+def covers(outer: str, path: str) -> bool:
+    """Whether `path` is the field `outer`, which may have `[*]`, or lies inside it."""
+    return any(
+        each == outer or each.startswith((f"{outer}.", f"{outer}["))
+        for each in (path, without_indices(path))
+    )

@@ -14,7 +14,7 @@ from inspector.diagnosis.choices import OptionsPlan
 from inspector.records.answers import LookedUp
 from inspector.records.case import Case
 from inspector.records.step import Step
-from inspector.records.trace import Attempt, Options, Origin, Record
+from inspector.records.trace import Attempt, Options, Origin, Record, Search
 
 
 class Ability(Flag):
@@ -23,6 +23,7 @@ class Ability(Flag):
     CONTINUE = auto()
     SCORE = auto()
     SCORE_OPTIONS = auto()
+    ASK_ENGINES = auto()
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,9 @@ class Backend(Protocol):
 
     def score_options(self, trace: Record, plan: OptionsPlan) -> Task[Options]:
         """Several texts in one place, each as a whole."""
+
+    def other_engine(self, search: Search) -> Task[str | None]:
+        """An engine that treats a text otherwise than the one that ran."""
 
 
 class Identity(NamedTuple):

@@ -4,16 +4,17 @@ import numpy as np
 
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, Watcher
-from inspector.engines.choosing import EngineFailed, Masks, attempt, rules_of
+from inspector.engines.choosing import EngineFailed, Masks, attempt, engines_in_order, rules_of
 from inspector.engines.sandboxed import validate
 from inspector.models.model import tokenizer_for
 from inspector.models.tokenizer import Tokenizer
 from inspector.records.answers import Acceptance, TextCheck
 from inspector.records.case import Case
 from inspector.records.settings import ENGINES
-from inspector.records.trace import Attempt, Record
+from inspector.records.trace import Attempt, Record, Search
 
 MAX_CHECKED = 16_384
+MOST_EXACT = ("llguidance", "xgrammar")  # the other two depart from a constraint more often
 
 
 def engines_at(trace: Record, step: int, watcher: Watcher) -> Task[dict[str, list[bool] | str]]:
@@ -60,6 +61,39 @@ def check_text(case: Case, text: str, watcher: Watcher) -> Task[TextCheck]:
     return TextCheck((yield from validate(case, answer)), tuple(results))
 
 
+def other_engine(case: Case, tokenizer: Tokenizer, search: Search) -> Task[str | None]:
+    """The first engine but the case's own that allows a text, or that blocks it."""
+    tokens = tokenizer.encode(search.text)
+    if search.whole:
+        tokens = [*tokens, tokenizer.stop_tokens[0]]
+    every = {masks.rules.engine: masks for masks in _every_engine(case, tokenizer)}
+    for engine in (name for name in MOST_EXACT if name != case.engine):
+        result = yield from _acceptance(every[engine], tokenizer, tokens, 0)
+        allows = result.blocked_step is None or result.spelled_otherwise
+        if result.attempt.outcome == "compiled" and allows == search.allowing:
+            return engine
+    return None
+
+
+def engine_for_replay(case: Case, text: str, watcher: Watcher) -> Task[str]:
+    """The engine that follows a text furthest, since a blocked token ends the mask."""
+    if case.engine != "auto" or not case.mask or case.constraint is None:
+        return case.engine
+    tokenizer = yield from tokenizer_for(case.model, watcher)
+    tokens = [*tokenizer.encode(text), tokenizer.stop_tokens[0]]
+    start = tokenizer.step_after(tokens[:-1], case.constrain_after) or 0
+    every = {masks.rules.engine: masks for masks in _every_engine(case, tokenizer)}
+    reached: dict[str, int] = {}
+    for engine in engines_in_order(case, []):
+        result = yield from _acceptance(every[engine], tokenizer, tokens, start)
+        if result.attempt.outcome == "compiled":
+            reached[engine] = len(tokens) if result.blocked_step is None else result.blocked_step
+            if reached[engine] == len(tokens) or case.server:  # a server takes the first anyway
+                break
+    best = max(reached, key=reached.__getitem__, default="auto")
+    return "auto" if best == next(iter(reached), "auto") else best
+
+
 def _every_engine(case: Case, tokenizer: Tokenizer) -> list[Masks]:
     if (constraint := case.constraint) is None:
         raise InspectorError("The case has no constraint for the engines to take.")
@@ -92,11 +126,13 @@ def _first_blocked(masks: Masks, tokens: list[int]) -> Task[int | None]:
 
 def _can_spell(masks: Masks, tokenizer: Tokenizer, tokens: list[int], step: int) -> Task[bool]:
     """Whether the rest of the text gets through when the longest allowed token is always taken."""
-    written, rest = tokens[:step], b"".join(map(tokenizer.piece, tokens[step:-1]))
+    ends = tokens[-1] in tokenizer.stop_tokens
+    written = tokens[:step]
+    rest = b"".join(map(tokenizer.piece, tokens[step:-1] if ends else tokens[step:]))
     while True:
         mask, _ = yield from masks.after(written)
         if not rest:
-            return bool(mask[tokens[-1]])
+            return bool(mask[tokens[-1]]) or not ends
         starting = np.flatnonzero(mask & (tokenizer.first_bytes == rest[0])).tolist()
         fitting = [
             token

@@ -3,13 +3,18 @@
 import dataclasses
 from typing import Any
 
+from inspector.core.errors import InspectorError
 from inspector.core.tasks import Stop, Task, Watcher, gather
 from inspector.decoding.backend import Ability, Backend, Continuation
 from inspector.diagnosis.choices import MAX_OPTIONS, patterns_to_list, plan_options
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.intent import PROBE_TOKENS, is_plain, plan_probes
 from inspector.engines.sandboxed import few_matches
-from inspector.records.trace import Evidence, Options, Probe
+from inspector.models.judge import judge
+from inspector.records.trace import Claim, Evidence, Options, Probe, Search, Searched
+
+MAX_CLAIMS = 256
+MAX_SEARCHES = 4
 
 
 def with_evidence(trace: Diagnosed, backend: Backend, watcher: Watcher) -> Task[Diagnosed]:
@@ -22,9 +27,49 @@ def with_evidence(trace: Diagnosed, backend: Backend, watcher: Watcher) -> Task[
             _scored_options(trace, backend),
         ]
         probes, options = yield from gather(both)
+        evidence = Evidence(tuple(probes), tuple(options))
+        return (yield from _with_answers(trace, evidence, backend, watcher))
     except Stop:
         return trace
-    return dataclasses.replace(trace, evidence=Evidence(tuple(probes), tuple(options)))
+
+
+def _with_answers(
+    trace: Diagnosed, evidence: Evidence, backend: Backend, watcher: Watcher
+) -> Task[Diagnosed]:
+    """Diagnose, answer what the diagnosis asked, and again: one answer may raise a question."""
+    while True:
+        trace = dataclasses.replace(trace, evidence=evidence)
+        inquiry = trace.inquiry
+        room = MAX_CLAIMS - len(evidence.judgements)
+        claims = [] if evidence.judge_error else list(inquiry.open_claims)[:room]
+        if claims:
+            evidence = yield from _judged(evidence, claims, watcher)
+        elif inquiry.open_searches:
+            evidence = yield from _searched(evidence, list(inquiry.open_searches), backend)
+        else:
+            return trace
+
+
+def _judged(evidence: Evidence, claims: list[Claim], watcher: Watcher) -> Task[Evidence]:
+    evidence = dataclasses.replace(evidence, judge=judge.name)
+    try:
+        judgements = (*evidence.judgements, *(yield from judge.judge(claims, watcher)))
+    except InspectorError as error:
+        return dataclasses.replace(evidence, judge_error=str(error))
+    error_text = (
+        f"A run may ask it {MAX_CLAIMS} questions." if len(judgements) >= MAX_CLAIMS else ""
+    )
+    return dataclasses.replace(evidence, judgements=judgements, judge_error=error_text)
+
+
+def _searched(evidence: Evidence, searches: list[Search], backend: Backend) -> Task[Evidence]:
+    answers = list(evidence.searches)
+    for search in searches:
+        engine = None
+        if Ability.ASK_ENGINES in backend.abilities and len(answers) < MAX_SEARCHES:
+            engine = yield from backend.other_engine(search)
+        answers.append(Searched(search, engine))
+    return dataclasses.replace(evidence, searches=tuple(answers))
 
 
 def _probe(trace: Diagnosed, backend: Backend, step: int) -> Task[Probe]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Stop, Task, Watcher, gather
-from inspector.decoding import beams, options
+from inspector.decoding import beams, engine_checks, options
 from inspector.decoding.agreement import mask_agrees, model_agrees, tokens_agree
 from inspector.decoding.backend import Ability, Continuation, Identity, Start
 from inspector.decoding.guesser import Memory
@@ -25,7 +25,7 @@ from inspector.models.tokenizer import Tokenizer
 from inspector.records.answers import LookedUp
 from inspector.records.case import Case
 from inspector.records.step import Step, record
-from inspector.records.trace import Attempt, Options, Provenance, Record, StopReason
+from inspector.records.trace import Attempt, Options, Provenance, Record, Search, StopReason
 
 MAX_LOOKED_UP = 32
 _memories: weakref.WeakKeyDictionary[Model, Memory] = weakref.WeakKeyDictionary()
@@ -119,6 +119,9 @@ class LocalBackend:
 
     def score_options(self, trace: Record, plan: OptionsPlan) -> Task[Options]:
         return options.score_options(trace, self.writer, self.enforcer(), plan)
+
+    def other_engine(self, search: Search) -> Task[str | None]:
+        return engine_checks.other_engine(self.case, self.writer.tokenizer, search)
 
     def _forced_tokens(self, start: Start) -> list[int]:
         tokenizer = self.writer.tokenizer

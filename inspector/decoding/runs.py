@@ -6,6 +6,7 @@ import time
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, Watcher
 from inspector.decoding.backend import Ability, Backend, Host, Start
+from inspector.decoding.engine_checks import engine_for_replay
 from inspector.decoding.evidence import with_evidence
 from inspector.decoding.local import LocalHost
 from inspector.diagnosis.diagnosed import Diagnosed
@@ -26,8 +27,12 @@ def run(case: Case, probes: bool, watcher: Watcher) -> Task[Diagnosed]:
 
 def replay(case: Case, text: str, watcher: Watcher) -> Task[Diagnosed]:
     """Force a whole output and its ending, in its usual tokens."""
-    backend = host_of(case).open(case.replace(beams=1), watcher)
-    return _written(backend, Start(Origin("replay"), forced=text, whole=True), True, watcher)
+    host = host_of(case)
+    host.load(case, watcher)
+    engine = yield from engine_for_replay(case, text, watcher)
+    backend = host.open(case.replace(beams=1, engine=engine), watcher)
+    start = Start(Origin("replay"), forced=text, whole=True)
+    return (yield from _written(backend, start, True, watcher))
 
 
 def branch(

@@ -1,28 +1,32 @@
-"""Record -> findings, worst first. One cause gives one finding."""
+"""A reading's findings, worst first. One cause gives one finding."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from inspector.core.json_paths import format_path
-from inspector.diagnosis.choices import choice_traps, guesses
+from inspector.diagnosis.arrangement import about_the_arrangement
+from inspector.diagnosis.choices import about_options, guesses
 from inspector.diagnosis.endings import about_the_run
 from inspector.diagnosis.intent import leader_alone, steps_to_explain
-from inspector.diagnosis.meaning import Source
 from inspector.diagnosis.override import Override
 from inspector.diagnosis.plain_text import in_text
 from inspector.diagnosis.reading import Reading
+from inspector.diagnosis.rulings import ruled
 from inspector.diagnosis.structure import in_json
-from inspector.records.finding import SEVERITIES, Finding, Kind
+from inspector.records.finding import SEVERITIES, Finding
 
 SPELLINGS = (Kind.LAYOUT, Kind.TOKEN_SPLIT, Kind.PREAMBLE)
 MID_WORD = (Kind.VALUE_BLOCKED, Kind.CUT_SHORT, Kind.FORCED_ON)
-OF_THE_RUN = (Kind.TRUNCATED, Kind.INVALID_OUTPUT)
+# These stand beside what happened to a field's value, and not in its place.
+APART = (Kind.TRUNCATED, Kind.INVALID_OUTPUT, Kind.KEY_BLOCKED)
 # Which of two equally bad findings explains a field. All others stand at 1.
 ORDER = {
     ("harmful", Kind.RUNAWAY): 0,
+    ("harmful", Kind.UNSEEN_LABELS): 0,
     ("harmful", Kind.CHOICE_TRAP): 2,  # a value that was lost explains a trap
     ("harmful", Kind.PREAMBLE): 3,
     ("suspect", Kind.RUNAWAY): 0,
+    ("suspect", Kind.UNSEEN_LABELS): 0,
     ("suspect", Kind.CHOICE_TRAP): 0,
     ("suspect", Kind.GUESS): 2,
 }
@@ -31,14 +35,21 @@ ORDER = {
 def findings_of(reading: Reading) -> list[Finding]:
     found = list(about_the_run(reading))
     if reading.trace.evidence is not None:
-        found += [*_overrides(reading), *choice_traps(reading), *guesses(reading)]
+        overrides = list(_overrides(reading))
+        found += about_the_arrangement(reading)
+        found += [*overrides, *about_options(reading, overrides), *guesses(reading)]
     causes: dict[tuple[str, str], list[Finding]] = {}
     for finding in _without_echoes(reading, found):
         causes.setdefault((finding.path, _family(finding)), []).append(finding)
-    merged = map(_merged, causes.values())
-    return sorted(
-        merged, key=lambda f: (SEVERITIES.index(f.severity), f.kind == Kind.GUESS, f.step)
-    )
+    rulings = reading.trace.case.rulings
+    return worst_first([ruled(_merged(group), rulings) for group in causes.values()])
+
+
+def worst_first(findings: Sequence[Finding]) -> list[Finding]:
+    def rank(finding: Finding) -> tuple[int, bool, int]:
+        return SEVERITIES.index(finding.severity), finding.kind is Kind.GUESS, finding.step
+
+    return sorted(findings, key=rank)
 
 
 def _overrides(reading: Reading) -> Iterator[Finding]:
@@ -50,26 +61,44 @@ def _overrides(reading: Reading) -> Iterator[Finding]:
 
 
 def _without_echoes(reading: Reading, found: list[Finding]) -> Iterator[Finding]:
-    harmed = {finding.path for finding in found if finding.severity == "harmful"}
-    loop = next((f for f in found if f.kind == Kind.RUNAWAY and f.severity == "harmful"), None)
-    opening = next((f for f in found if f.kind == Kind.PREAMBLE and f.severity != "cosmetic"), None)
-    said = Source(opening.wanted if opening else "")
-    for finding in found:
-        # What a loop goes through after it began is no news.
-        in_loop = loop and finding.step > loop.step and finding.path != loop.path
-        # Nor is the loss of another name for a field whose value is already known to be harmed.
+    """Leaves out what only follows from another finding."""
+    harmful = [each for each in found if each.severity == "harmful"]
+    harmed = {each.path for each in harmful}
+    loop = next((each for each in harmful if each.kind is Kind.RUNAWAY), None)
+    empty = {each.path for each in found if each.keyword == "additionalProperties"}
+    openings = (each for each in found if each.kind is Kind.PREAMBLE and not reading.structured)
+    opening = next((each for each in openings if each.severity != "cosmetic"), None)
+    sound_from = {
+        each.path: each.step
+        for each in reversed(found)
+        if each.is_mapping and each.severity == "cosmetic"
+    }
+
+    def is_echo(finding: Finding) -> bool:
         field = format_path(reading.places[finding.step].path)
-        renamed = finding.kind == Kind.KEY_BLOCKED and field in harmed
-        # Nor a word that it turned to only because its own opening words were blocked.
-        derailed = opening and finding.step > opening.step and finding.kind in MID_WORD
-        if not (in_loop or renamed or (derailed and not said.gives_amount(finding.wanted))):
-            yield finding
+        if finding.keyword != "additionalProperties" and empty & {field, finding.path}:
+            return True
+        if loop and finding.step > loop.step and finding.path != loop.path:
+            return True
+        if finding.kind is Kind.KEY_BLOCKED and finding.keyword == "properties":
+            return field in harmed  # another name for a field that is known to be harmed
+        if opening and finding.step > opening.step and finding.kind in MID_WORD:
+            return finding.severity != "harmful"  # a word that it turned to after its own opening
+        # Once a value is known to be sound, the model only reacts to the spelling forced on it.
+        is_later = finding.step >= sound_from.get(finding.path, len(reading.places))
+        return (
+            is_later and finding.severity == "suspect" and finding.kind in (*MID_WORD, Kind.GUESS)
+        )
+
+    return (finding for finding in found if not is_echo(finding))
 
 
 def _family(finding: Finding) -> str:
     """Findings of one family, at one path, have one cause."""
-    if _is_spelling(finding) or finding.kind in (*OF_THE_RUN, Kind.KEY_BLOCKED):
+    if _is_spelling(finding) or finding.kind in APART:
         return finding.kind
+    if finding.keyword in ("reasoning", "constrain_after"):
+        return finding.keyword
     return finding.message if finding.is_fallback else "value"
 
 
@@ -80,11 +109,10 @@ def _is_spelling(finding: Finding) -> bool:
 def _merged(group: list[Finding]) -> Finding:
     worst, more = min(group, key=_precedence), ""
     if _is_spelling(worst) and len(group) > 1:
-        more = (
-            f"{len(group) - 1} other steps are alike." if group[2:] else "One other step is alike."
-        )
+        others = len(group) - 1
+        more = f"{others} other steps are alike." if others > 1 else "One other step is alike."
     elif worst.kind in (Kind.RUNAWAY, Kind.GUESS):
-        more = next((each.message for each in group if each.kind == Kind.FORCED_ON), "")
+        more = next((each.message for each in group if each.kind is Kind.FORCED_ON), "")
     return dataclasses.replace(worst, message=f"{worst.message} {more}".strip())
 
 

@@ -1,25 +1,28 @@
 """Values that the model had to pick: among a few whole options, or from thin air."""
 
+import dataclasses
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from inspector.constraints.lookup import Lookup
 from inspector.core.files import to_json
-from inspector.core.json_paths import format_path
+from inspector.core.json_paths import format_path, parse_path
 from inspector.core.text import percent, quote
 from inspector.diagnosis.intent import overridden_steps
-from inspector.diagnosis.meaning import Source, is_nothing, same_meaning, words
+from inspector.diagnosis.ladder import Ladder
 from inspector.diagnosis.override import shown
+from inspector.diagnosis.prompt_text import tells
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
-from inspector.records.finding import Finding, Kind, Severity
+from inspector.diagnosis.values import Source, is_nothing, words
+from inspector.records.finding import SEVERITIES, Finding, Kind, Severity
 from inspector.records.trace import Options
 
 MAX_OPTIONS = 64  # in one place
 MAX_SCORED = 256  # in one run
 FAR_LIKELIER, LIKELIER = 10, 2
+IMPROBABLE = 0.01  # options that hold less in all are not what the model had in mind
 FLAT = 0.5  # no allowed token has this much of q
 FLAT_BOOLEAN = 0.7
 GUESS_WORDS = 4  # a longer text is composed, not picked
@@ -40,7 +43,7 @@ class OptionsPlan:
 def patterns_to_list(reading: Reading) -> set[str]:
     """The regexes whose matches, if they are few, are options."""
     case = reading.trace.case
-    found = (Lookup(case.schema or {}).settings(path, "pattern") for path in reading.values)
+    found = (reading.lookup.settings(path, "pattern") for path in reading.values)
     return {pattern for patterns in found for pattern in patterns} | {*filter(None, [case.regex])}
 
 
@@ -62,10 +65,11 @@ def plan_options(reading: Reading, matches: dict[str, list[str]]) -> list[Option
 def _options(reading: Reading, value: Lexeme, matches: dict[str, list[str]]) -> list[str]:
     case = reading.trace.case
     if case.schema is None:
-        return [] if reading.structured else [*(case.choices or matches.get(case.regex or "", []))]
-    listed = [each for enum in Lookup(case.schema).settings(value.path, "enum") for each in enum]
-    listed += Lookup(case.schema).settings(value.path, "const")
-    for pattern in Lookup(case.schema).settings(value.path, "pattern"):
+        if reading.structured:
+            return []
+        return list(case.choices or matches.get(case.regex or "", []))
+    listed = reading.lookup.options(value.path)
+    for pattern in reading.lookup.settings(value.path, "pattern"):
         listed += matches.get(pattern, [])
     # Only options that open as the emitted one does can share its place in the tokens.
     return [
@@ -96,77 +100,110 @@ def _plan(reading: Reading, value: Lexeme, options: list[str]) -> OptionsPlan | 
     return OptionsPlan(step, format_path(value.path), labels, texts, options.index(written), quoted)
 
 
-def choice_traps(reading: Reading) -> Iterator[Finding]:
+def about_options(reading: Reading, overrides: Sequence[Finding]) -> Iterator[Finding]:
+    """Why the mask led to an option: the first tokens misled, or the model knew no labels."""
+    trace = reading.trace
     values = {format_path(path): value for path, value in reading.values.items()}
-    for choice in reading.trace.scored_options:
-        steps = reading.steps_of(values[choice.path]) if choice.path in values else ()
-        taken = [reading.trace.steps[step] for step in steps if step >= choice.step]
+    for scored in trace.scored_options:
+        if (value := values.get(scored.path)) is None:
+            continue
+        taken = [trace.steps[step] for step in reading.steps_of(value) if step >= scored.step]
         # Where a sampler passed over the best allowed token, the pick is not the mask's doing.
         greedy = all(step.token == step.best_allowed.token for step in taken)
-        if greedy and any(step.status == "overridden" for step in taken):
-            yield from _trap(choice)
+        moved = [each for each in overrides if each.path == scored.path]
+        serious = [each for each in moved if each.severity != "cosmetic"]
+        is_sound = bool(moved) and not serious
+        if is_sound or not greedy or not any(step.status == "overridden" for step in taken):
+            continue
+        if found := _trap(reading, scored, serious) or _unseen(reading, value, scored, serious):
+            yield found
 
 
-def _trap(choice: Options) -> Iterator[Finding]:
+def _trap(reading: Reading, scored: Options, moved: Sequence[Finding]) -> Finding | None:
     def whole(text: str) -> float:  # Yes and yes are one answer
-        return sum(o.score for o in choice.options if same_meaning(o.text, text))
+        return sum(each.score for each in scored.options if each.text.casefold() == text.casefold())
 
-    best = max(choice.options, key=lambda option: option.score).text
-    ratio = whole(best) / max(whole(choice.chosen), 1e-300)
-    if ratio >= LIKELIER:
-        times = f"{ratio:,.0f}" if ratio < 1e6 else "over a million"
-        message = (
-            f"Token by token it picked {quote(choice.chosen)}, but as a whole answer {quote(best)} "
-            f"is {times} times likelier ({percent(whole(best))} against "
-            f"{percent(whole(choice.chosen))})."
-        )
-        severity: Severity = "harmful" if ratio >= FAR_LIKELIER else "suspect"
-        yield Finding(Kind.CHOICE_TRAP, severity, choice.step, choice.path, message, wanted=best)
+    best = max(scored.options, key=lambda option: option.score).text
+    ratio = whole(best) / max(whole(scored.chosen), 1e-300)
+    probes = reading.trace.evidence.probes if reading.trace.evidence else ()
+    near = (each.text for each in probes if scored.step <= each.step <= scored.step + 2)
+    # Between improbable options a ratio is noise, unless the model's own words name the winner.
+    is_meant = whole(best) >= IMPROBABLE or any(Source(text).mentions(best) for text in near)
+    if ratio < LIKELIER or not is_meant or any(each.kind is Kind.ENGINE_GAP for each in moved):
+        return None
+    times = f"{ratio:,.0f}" if ratio < 1e6 else "over a million"
+    message = (
+        f"Token by token it picked {quote(scored.chosen)}, but as a whole answer {quote(best)} "
+        f"is {times} times likelier ({percent(whole(best))} against "
+        f"{percent(whole(scored.chosen))})."
+    )
+    path = parse_path(scored.path)
+    if not moved and Ladder(reading, path, reading.written[path]).is_supported():
+        return None
+    severity: Severity = "harmful" if ratio >= FAR_LIKELIER else "suspect"
+    return Finding(
+        Kind.CHOICE_TRAP,
+        severity,
+        scored.step,
+        scored.path,
+        message,
+        wanted=best,
+        got=scored.chosen,
+        supported=best,
+    )
+
+
+def _unseen(
+    reading: Reading, value: Lexeme, scored: Options, moved: Sequence[Finding]
+) -> Finding | None:
+    """Takes the place of what the overrides found, unless the input's value is no option."""
+    case, labels = reading.trace.case, reading.field(value.path).options
+    total = sum(option.score for option in scored.options)
+    if not (moved and labels) or any(each.source != "model" for each in moved):
+        return None
+    descriptions = reading.lookup.settings(value.path, "description")
+    if total >= IMPROBABLE or tells(case, [*labels, *descriptions]):
+        return None
+    what = "the description that explains the labels" if descriptions else "the labels"
+    worst = min(moved, key=lambda each: SEVERITIES.index(each.severity))
+    message = (
+        f"The model was never told {what}: no server shows it the constraint. All the options "
+        f"hold {percent(total)} of its probability, so the mask picked. {worst.message}"
+    )
+    return dataclasses.replace(worst, kind=Kind.UNSEEN_LABELS, message=message)
 
 
 def guesses(reading: Reading) -> Iterator[Finding]:
-    trace = reading.trace
-    case = trace.case
-    if case.images:  # what a picture supports cannot be told
+    if reading.trace.case.images:  # what a picture supports cannot be told
         return
     for path, lexeme in reading.values.items():
-        value = reading.value_of(lexeme)
-        steps = [
-            step
-            for step in reading.steps_of(lexeme)
-            if trace.steps[step].masked and not trace.steps[step].forced
-        ]
-        required = Lookup(case.schema or {}).settings(path[:-1], "required")
-        if path and not any(isinstance(names, list) and path[-1] in names for names in required):
+        value = reading.written[path]
+        is_demanded = not path or reading.lookup.is_required(path)
+        is_picked = lexeme.complete and not is_nothing(value) and len(words(value)) <= GUESS_WORDS
+        if not (is_demanded and is_picked and (flattest := _flattest(reading, lexeme))):
             continue
-        if not (steps and lexeme.complete) or is_nothing(value) or len(words(value)) > GUESS_WORDS:
+        step, share = flattest
+        if share >= (FLAT_BOOLEAN if isinstance(value, bool) else FLAT):
             continue
-        if _supported(reading.source, value):
+        in_parts = isinstance(value, str) and all(reading.gives((), part) for part in words(value))
+        if in_parts or Ladder(reading, path, value).is_supported():
             continue
-        best = {
-            step: trace.steps[step].best_allowed.constrained_score
-            for step in steps
-            if re.search(r"\w", trace.token_text(trace.steps[step].token))
-        }
-        flattest = min(best, key=best.__getitem__, default=None)
-        if flattest is not None and best[flattest] < (
-            FLAT_BOOLEAN if isinstance(value, bool) else FLAT
-        ):
-            message = (
-                f"{shown(lexeme)} is not in the prompt, and the model was unsure: its best allowed "
-                f"token had {percent(best[flattest])}. The constraint demands a value."
-            )
-            yield Finding(
-                Kind.GUESS,
-                "suspect",
-                flattest,
-                format_path(path),
-                message,
-                keyword="required" if path else None,
-            )
+        message = (
+            f"{shown(lexeme)} is not in the prompt, and the model was unsure: its best allowed "
+            f"token had {percent(share)}. The constraint demands a value."
+        )
+        keyword = "required" if path else None
+        yield Finding(Kind.GUESS, "suspect", step, format_path(path), message, keyword=keyword)
 
 
-def _supported(source: Source, value: object) -> bool:
-    parts = words(value)
-    in_parts = isinstance(value, str) and all(map(source.gives, parts))
-    return in_parts or source.gives(value) or source.gives_date(value)
+def _flattest(reading: Reading, value: Lexeme) -> tuple[int, float] | None:
+    """The step of a value at which the best allowed token had the least of q, and that share."""
+    trace = reading.trace
+    shares = [
+        (index, step.best_allowed.constrained_score)
+        for index in reading.steps_of(value)
+        if (step := trace.steps[index]).masked
+        and not step.forced
+        and re.search(r"\w", trace.token_text(step.token))
+    ]
+    return min(shares, key=lambda each: each[1], default=None)

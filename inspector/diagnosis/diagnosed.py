@@ -5,6 +5,7 @@ from functools import cached_property
 
 from inspector.diagnosis.causes import findings_of
 from inspector.diagnosis.fixes import Fix, fixes_for
+from inspector.diagnosis.inquiry import Inquiry
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.verdict import Verdict, verdict_of
 from inspector.records.finding import Finding
@@ -22,6 +23,12 @@ class Diagnosed(Record):
     def findings(self) -> list[Finding]:
         """Where the constraint changed the answer, worst first."""
         return findings_of(self.reading)
+
+    @property
+    def inquiry(self) -> Inquiry:
+        """What the diagnosis asked, with the questions that the evidence leaves open."""
+        _ = self.findings
+        return self.reading.inquiry
 
     @property
     def serious_findings(self) -> list[Finding]:

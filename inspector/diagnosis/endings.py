@@ -1,15 +1,19 @@
 """Findings about the run as a whole: how it ended, whether it is valid, and which engine ran."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Iterator
 
+from inspector.constraints.validation import Problem
 from inspector.core.json_paths import JsonPath, format_path, parse_path
-from inspector.core.text import quote, shared_length
-from inspector.diagnosis.meaning import words
+from inspector.core.text import counted, quote, shared_length
+from inspector.diagnosis import gaps
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
+from inspector.diagnosis.values import words
 from inspector.records.finding import Blame, Finding, Kind, Severity
+from inspector.records.trace import Search
 
 TAIL_CHARACTERS = 600
 LONG_RUN = 20  # digits or whitespace characters in a row
@@ -47,7 +51,7 @@ def _truncated(reading: Reading) -> Finding:
     ]
     whole = bool(trace.valid) and (reading.structured or whole_choice)
     where = "with only the stop token missing" if whole else "in mid-answer"
-    message = f"The {limit} ended the run after {count} token{'s' * (count > 1)}, {where}."
+    message = f"The {limit} ended the run after {counted(count, 'token')}, {where}."
     severity: Severity = "cosmetic" if whole else "harmful"
     return Finding(Kind.TRUNCATED, severity, count - 1, _path_at(reading, count - 1), message)
 
@@ -58,23 +62,45 @@ def _path_at(reading: Reading, step: int) -> str:
 
 def _invalid(reading: Reading) -> Iterator[Finding]:
     trace = reading.trace
+    if trace.valid is not False:
+        return
+    marker, last = trace.case.constrain_after, len(trace.steps) - 1
+    if marker and trace.answer_step > last:
+        message = f"The model never wrote {quote(marker)}, so the answer never began."
+        yield Finding(Kind.INVALID_OUTPUT, "harmful", last, "$", message, keyword="constrain_after")
+        return
+    for problem in trace.validation.problems:
+        yield _broken_rule(reading, problem)
+
+
+def _broken_rule(reading: Reading, problem: Problem) -> Finding:
+    trace, path = reading.trace, parse_path(problem.path)
+    opening = (each for each in reading.lexemes if each.kind in ("open", "value"))
+    start = next((each.start for each in opening if each.path == path), len(trace.text))
+    finding = Finding(
+        kind=Kind.INVALID_OUTPUT,
+        severity="harmful",
+        step=reading.step_at(len(trace.text) if problem.keyword == "syntax" else start),
+        path=problem.path,
+        message=f"Invalid: {problem.message}.",
+        keyword=problem.keyword,
+    )
+    if problem.keyword == "pydantic":
+        message = f"The schema allows this, and Pydantic rejects it: {problem.message}."
+        return dataclasses.replace(finding, message=message)
     answer = trace.steps[trace.answer_step :]
-    enforced = bool(answer) and all(step.masked and step.generated.allowed for step in answer)
-    starts = {each.path: each.start for each in reading.lexemes if each.kind in ("open", "value")}
-    for problem in trace.validation.problems if trace.valid is False else ():
-        broken = problem.keyword == "syntax"
-        start = len(trace.text) if broken else starts.get(parse_path(problem.path), len(trace.text))
-        what = "broken JSON" if broken else f"what {problem.keyword} forbids"
-        blame = f"{trace.engine or 'The mask'} let through {what}" if enforced else "Invalid"
-        yield Finding(
-            kind=Kind.INVALID_OUTPUT,
-            severity="harmful",
-            step=reading.step_at(start),
-            path=problem.path,
-            message=f"{blame}: {problem.message}.",
-            source="engine" if enforced else "model",
-            keyword=problem.keyword,
+    if not all(step.masked and step.generated.allowed for step in answer):
+        return finding
+    what = "broken JSON" if problem.keyword == "syntax" else f"what {problem.keyword} forbids"
+    message = f"{trace.engine or 'The mask'} let through {what}: {problem.message}."
+    finding = dataclasses.replace(finding, message=message, source="engine")
+    if cause := gaps.why_invalid(reading, path):
+        keyword, sentence = cause
+        finding = dataclasses.replace(
+            finding, kind=Kind.ENGINE_GAP, keyword=keyword, message=f"{sentence} {message}"
         )
+    search = Search(trace.answer, whole=True, allowing=False)
+    return gaps.with_better_engine(reading, finding, search)
 
 
 def _blocked_but_valid(reading: Reading) -> Iterator[Finding]:
@@ -112,7 +138,7 @@ def _runaway(reading: Reading) -> Finding | None:
     if unfinished and len(trace.text) - len(kept := trace.text.rstrip()) >= LONG_RUN // 2:
         return found(len(kept), "whitespace", "whitespace")
     if run := re.compile(rf"(?<!\d)\d{{{LONG_RUN},}}+{anchor}").search(trace.text, reading.start):
-        return None if reading.source.gives(run[0]) else found(run.start(), "digits", None)
+        return None if run[0] in reading.source.text else found(run.start(), "digits", None)
     if unfinished and (loop := _loop(trace.text[start:])):
         unit, length = loop
         return found(len(trace.text) - length, quote(unit), "maxLength")

@@ -47,12 +47,18 @@ def steps_to_explain(reading: Reading) -> list[int]:
     return explained
 
 
-def plan_probes(reading: Reading) -> list[int]:
-    steps = [
+def steps_to_probe(reading: Reading) -> list[int]:
+    """After the answer's end there is nothing to learn."""
+    trace = reading.trace
+    return [
         step
         for step in steps_to_explain(reading)
-        if not (step > reading.trace.answer_step and reading.outside(reading.trace.offsets[step]))
+        if not (step > trace.answer_step and reading.outside(trace.offsets[step]))
     ]
+
+
+def plan_probes(reading: Reading) -> list[int]:
+    steps = steps_to_probe(reading)
     if len(steps) > MAX_PROBES:
         steps.sort(key=lambda step: -reading.places[step].content_pressure)
     return sorted(steps[:MAX_PROBES])

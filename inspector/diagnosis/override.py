@@ -1,21 +1,24 @@
 """One overridden step, and the questions that every explanation of it asks."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from inspector.constraints.lookup import Lookup
 from inspector.core.json_paths import JsonPath, format_path
 from inspector.core.text import percent, quote
 from inspector.diagnosis.intent import leader_alone
-from inspector.diagnosis.meaning import Source, is_number, words
+from inspector.diagnosis.ladder import UNSEEN, Ladder, Weighed
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
-from inspector.records.finding import Finding, Kind, Severity
+from inspector.diagnosis.values import Relation, compare
+from inspector.records.finding import Blame, Finding, Severity
 from inspector.records.trace import Probe
 
-SURE = 0.3  # a leader with less is one of several words that the model had in mind
-READ_FROM_PICTURE = 0.8  # a picture cannot be searched, so the model's certainty stands in
-PLAUSIBLE = 0.05  # an option this likely with no mask is an answer in its own right
-SHORT_WORDS = 4  # a longer text that an enum blocks is an echo of the prompt, not a missing option
+LIMITS = {
+    *("maxLength", "minLength", "maxItems", "multipleOf"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+}
+LISTS = ("enum", "const", "choices")
+UNIT_RATIOS = (10, 60, 100, 1000)
 
 
 class Override:
@@ -53,35 +56,45 @@ class Override:
 
     def rule_broken(self, path: JsonPath, value: Any) -> tuple[str | None, str]:
         """The keyword that a value breaks, and a clause that says so."""
-        rule = Lookup(self.schema).broken_rule(path, value) if self.schema is not None else None
+        rule = None if self.schema is None else self.reading.lookup.broken_rule(path, value)
         if rule is None:
             return None, f"{self.blocked} is blocked"
-        return rule[0], f"{self.blocked} is blocked by {rule[0]}: {quote(rule[1])}"
+        return rule.keyword, f"{self.blocked} is blocked by {rule.keyword}: {quote(rule.setting)}"
 
-    def lost(self, wanted: Any, got: Any, keyword: str | None, shared: int = 0) -> bool:
-        """Whether the prompt gave `wanted`, so that not getting it is harm."""
-        source = self.reading.source
-        if wanted is None:  # the prompt speaks of null, and what came in its place is made up
-            return keyword is not None and source.count("null") > 0 and not source.gives(got)
-        if keyword in ("enum", "const", "choices") and not is_number(wanted):
-            # An enum is meant to turn the prompt's words into its own.
-            echo = len(words(wanted)) > SHORT_WORDS or Source(str(wanted)).gives(got)
-            sure = self.leading_score >= SURE and self._chosen_score() < PLAUSIBLE
-            return sure and source.gives(wanted) and not echo and not source.gives(got)
-        if self.trace.case.images and keyword and self.leading_score >= READ_FROM_PICTURE:
-            return True
-        if isinstance(wanted, str) and len(words(wanted)) > SHORT_WORDS:
-            at = len(words(wanted[:shared]))  # enough that the words at the break were copied
-            return source.gives(" ".join(words(wanted)[max(0, at - 2) :][:SHORT_WORDS]))
-        return source.gives_amount(wanted)
+    def weigh(self, path: JsonPath, got: Any, wanted: Any = UNSEEN) -> Weighed:
+        return Ladder(self.reading, path, got, wanted, self.leading_score).weigh()
 
-    def _chosen_score(self) -> float:
-        """The whole probability of the option that was written here, if options were scored."""
-        path = format_path(self.reading.places[self.probe.step].path)
-        choices = self.trace.scored_options
-        return sum(
-            o.score for c in choices if c.path == path for o in c.options if o.text == c.chosen
+    def moved(
+        self, kind: Kind, path: JsonPath, story: str, weighed: Weighed, **more: Any
+    ) -> Finding:
+        """The finding for a value that the ladder has weighed."""
+        more.setdefault("source", self._blame(path, weighed, more.get("keyword")))
+        return self.finding(
+            kind,
+            weighed.severity,
+            path,
+            f"{story} {weighed.because}".strip(),
+            supported=weighed.supported,
+            unjudged=weighed.unjudged,
+            **more,
         )
+
+    def _blame(self, path: JsonPath, weighed: Weighed, keyword: str | None) -> Blame:
+        """The constraint's only if it has no way at all to say what the input says."""
+        value, field = weighed.supported, self.reading.field(path)
+        if weighed.severity != "harmful" or value is None:
+            return "model"
+
+        def fits(spellings: Iterable[Any]) -> bool:
+            return any(compare(value, each, field).relation is Relation.SAME for each in spellings)
+
+        if keyword in LISTS:
+            return "model" if fits(field.options) else "schema"
+        if keyword == "type" and isinstance(value, float) and abs(value) < 1e15:
+            whole = [round(value * ratio) for ratio in (1, *UNIT_RATIOS)]
+            is_whole = self.reading.lookup.types(path) <= {"integer", "null"}
+            return "schema" if is_whole and not fits(whole) else "model"
+        return "schema" if keyword in LIMITS else "model"
 
 
 def shown(lexeme: Lexeme, around: int = 0) -> str:

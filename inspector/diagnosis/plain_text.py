@@ -4,10 +4,13 @@ import re
 from typing import Any
 
 from inspector.core.text import quote
-from inspector.diagnosis.meaning import Source, same_meaning, words
+from inspector.diagnosis import gaps
+from inspector.diagnosis.ladder import SHORT_WORDS, UNSEEN, Weighed
 from inspector.diagnosis.override import Override
 from inspector.diagnosis.scanner import read_value
-from inspector.records.finding import Finding, Kind, Severity
+from inspector.diagnosis.values import Relation, Source, compare, words
+from inspector.records.finding import Finding
+from inspector.records.trace import Search
 
 PROSE_WORDS = 3
 
@@ -18,19 +21,26 @@ def in_text(override: Override) -> Finding:
     wanted = re.split(r"(?<=\S)[^\S\n]*\n|(?<=\w\w)[.!?](?:\s|\Z)", override.probe.text)[0]
     if (before + wanted).split() == (before + ahead).split():
         return override.spelling()
+    if found := _valid_but_blocked(override, before, wanted):
+        return found
+    answer = _plain(reading.trace.answer)
     if not before.strip(' \n"'):
-        return _at_start(override, wanted.strip(), _plain(reading.trace.answer))
-    # An option that begins with "The" catches the start of a sentence.
-    in_prose = wanted[:1] == " " and len(words(wanted)) >= PROSE_WORDS and bool(words(ahead))
-    if in_prose and override.trace.case.choices:
-        return _at_start(override, before + wanted, _plain(reading.trace.answer))
+        return _at_start(override, wanted.strip(), answer)
+    # An answer that begins with "The" or "I" catches the start of a sentence.
+    is_prose = len(words(before + wanted)) > PROSE_WORDS and len(words(before)) == 1
+    if is_prose and words(ahead) and before.strip().isalpha():
+        return _at_start(override, before + wanted, answer)
     if not words(wanted) and (override.probe.finished or wanted != override.probe.text):
         if words(ahead):
-            return _changed(override, Kind.FORCED_ON, _plain(before), _plain(before + ahead))
+            return _changed(override, Kind.FORCED_ON, _plain(before), answer)
         return override.finding(
             Kind.LAYOUT, "cosmetic", (), f"Wanted to end with {override.blocked}."
         )
-    # Mid-way, the word that was broken off says most.
+    return _in_mid_answer(override, before, wanted, ahead)
+
+
+def _in_mid_answer(override: Override, before: str, wanted: str, ahead: str) -> Finding:
+    """The word that was broken off says most."""
     stem = re.split(r'[\s"]', before)[-1]
     word = _through_next_word(stem, wanted).rstrip(',.;:!?"')
     written = _plain(_through_next_word(stem, ahead))
@@ -38,9 +48,11 @@ def in_text(override: Override) -> Finding:
         if stem and wanted[:1].isspace() and ahead[:1].isalnum():  # it had finished the word
             return _changed(override, Kind.FORCED_ON, _plain(stem), written)
         return _changed(override, Kind.VALUE_BLOCKED, _plain(word), written)
-    if words(word)[: len(words(stem))] == words(stem) and not _goes_on(override, word):
-        message = f"Wanted to go on after the answer: {quote(wanted)}."
-        return override.finding(Kind.LAYOUT, "cosmetic", (), message)
+    is_next_word = wanted[:1].isspace() or not words(word)[len(words(stem)) :]
+    if is_next_word and word.startswith(stem) and not word[len(stem) :][:1].isalnum():
+        if not _goes_on(override, word):
+            message = f"Wanted to go on after the answer: {quote(wanted)}."
+            return override.finding(Kind.LAYOUT, "cosmetic", (), message)
     return _changed(override, Kind.CUT_SHORT, _plain(word), written)
 
 
@@ -50,60 +62,81 @@ def _through_next_word(stem: str, rest: str) -> str:
 
 def _goes_on(override: Override, phrase: str) -> bool:
     """Whether the words after a complete answer were still being copied from the prompt."""
-    is_free = override.trace.case.choices is None and not re.match(r"\W*\d", phrase)
-    return is_free and len(words(phrase)) > 1 and override.reading.source.gives(phrase)
+    is_name = override.trace.case.choices is None or phrase.istitle()
+    is_amount = re.match(r"\W*\d", phrase)
+    is_copied = len(words(phrase)) > 1 and override.reading.gives((), phrase)
+    return is_name and is_copied and not is_amount
+
+
+def _valid_but_blocked(override: Override, before: str, wanted: str) -> Finding | None:
+    reading, got = override.reading, override.trace.answer
+    ends = [found.end() for found in re.finditer(r"\w(?=\W|\Z)|\S\Z", wanted)]
+    texts = (before + wanted[:end] for end in reversed(ends))
+    text = next((each for each in texts if each != got and gaps.allows(reading, each)), None)
+    if text is None or got.startswith(text):
+        return None
+    _, cause = gaps.why_blocked(reading, (), text, got)
+    story = (
+        f"Wanted {quote(text)}, got {quote(got)}: {override.trace.case.engine} blocks "
+        f"{override.blocked}, which the constraint allows. {cause}"
+    )
+    weighed = override.weigh((), got, text)
+    finding = override.moved(
+        Kind.ENGINE_GAP, (), story.strip(), weighed, source="engine", wanted=text, got=got
+    )
+    return gaps.with_better_engine(reading, finding, Search(text, whole=True, allowing=True))
 
 
 def _at_start(override: Override, wanted: str, got: Any) -> Finding:
     if len(words(wanted)) < PROSE_WORDS and words(wanted) and wanted[0] not in "`<{[":
         return _changed(override, Kind.VALUE_BLOCKED, _plain(wanted.rstrip(".")), got)
-    if same_meaning(wanted, got) or Source(override.probe.text).gives(got):
+    field = override.reading.field(())
+    is_same = compare(wanted, got, field).relation is Relation.SAME
+    if is_same or (Source(override.probe.text).mentions(got, field) and not _denies(wanted)):
         message = f"Wanted to say it in its own words: {quote(wanted)}."
         return override.finding(Kind.PREAMBLE, "cosmetic", (), message)
-    message = (
+    story = (
         f"Wanted to begin {quote(wanted or override.probe.text)}. With {override.blocked} blocked, "
         f"the mask decided the answer: {quote(got)}."
     )
-    if (named := _other_option(override, wanted)) is not None:
-        return override.finding(Kind.PREAMBLE, "harmful", (), message, wanted=named)
-    return override.finding(Kind.PREAMBLE, "suspect", (), message, wanted=override.probe.text)
+    is_label = len(words(wanted)) <= SHORT_WORDS and override.reading.gives((), wanted)
+    weighed = override.weigh((), got, wanted if is_label else UNSEEN)
+    named = _option_named(override, wanted)
+    if named is not None and weighed.severity != "cosmetic":
+        weighed = Weighed("harmful", supported=named)
+    wanted = override.probe.text if weighed.supported is None else weighed.supported
+    return override.moved(Kind.PREAMBLE, (), story, weighed, wanted=wanted)
 
 
-def _other_option(override: Override, sentence: str) -> str | None:
+def _denies(sentence: str) -> bool:
+    return bool(re.search(r"\b(not|never|neither)\b|n't", sentence, re.IGNORECASE))
+
+
+def _option_named(override: Override, sentence: str) -> str | None:
     """The one option that the model's own sentence affirms, if any."""
-    choices, said = (
-        override.trace.scored_options,
-        Source(sentence),
-    )
-    named = [
-        option.text for choice in choices for option in choice.options if said.gives(option.text)
-    ]
-    denied = re.search(r"\b(not?|never|neither)\b|n't", sentence, re.IGNORECASE)
-    return named[0] if len({text.casefold() for text in named}) == 1 and not denied else None
+    said = Source(sentence)
+    options = (option.text for each in override.trace.scored_options for option in each.options)
+    named = [text for text in options if said.mentions(text)]
+    is_one = len({text.casefold() for text in named}) == 1
+    return named[0] if is_one and not _denies(sentence) else None
 
 
 def _changed(override: Override, kind: Kind, wanted: Any, got: Any) -> Finding:
-    constraint, reading = override.trace.case.constraint, override.reading
+    constraint, answer = override.trace.case.constraint, _plain(override.trace.answer)
     keyword, why = override.rule_broken((), wanted)
     if constraint and constraint.kind != "schema":
         keyword = constraint.kind if constraint.kind in ("regex", "choices") else "grammar"
         why = f"{override.blocked} is blocked by the {keyword}"
-    severity: Severity = "suspect"
-    story = f"Wanted {quote(wanted)}, got {quote(got)}"
-    if same_meaning(wanted, got) or same_meaning(wanted, _plain(reading.trace.answer)):
-        kind, severity, story = Kind.VALUE_BLOCKED, "cosmetic", f"{story}, which means the same"
-    elif override.lost(wanted, got, keyword) and not reading.source.gives(got):
-        # One common word of the prompt proves nothing: it may only be the start of a sentence.
-        severity = "harmful" if re.search(r"\d|\w{4}", str(wanted)) else "suspect"
-    return override.finding(
-        Kind.CUT_SHORT if keyword == "maxLength" and severity != "cosmetic" else kind,
-        severity,
-        (),
-        f"{story}: {why}.",
-        source="schema" if severity == "harmful" else "model",
-        keyword=keyword,
-        wanted=wanted,
-    )
+    is_same = compare(wanted, answer, override.reading.field(())).relation is Relation.SAME
+    if is_same or keyword == "choices":  # an option is one value, however many words it has
+        got = answer
+    weighed = override.weigh((), got, wanted)
+    if weighed.severity == "cosmetic":
+        kind = Kind.VALUE_BLOCKED
+    elif keyword == "maxLength":
+        kind = Kind.CUT_SHORT
+    story = f"Wanted {quote(wanted)}, got {quote(got)}: {why}."
+    return override.moved(kind, (), story, weighed, keyword=keyword, wanted=wanted, got=got)
 
 
 def _plain(text: str) -> Any:

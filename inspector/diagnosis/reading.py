@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from inspector.constraints.lookup import Lookup
 from inspector.core.json_paths import JsonPath
-from inspector.diagnosis.meaning import Source
+from inspector.diagnosis.inquiry import Inquiry
+from inspector.diagnosis.prompt_text import field_at
 from inspector.diagnosis.scanner import Lexeme, scan
-from inspector.records.trace import Record
+from inspector.diagnosis.values import Field, Source, is_nothing
+from inspector.records.trace import Evidence, Record
 
 AHEAD_STEPS = 24
 Role = Literal["layout", "syntax", "key", "value", "prose"]
@@ -42,6 +45,7 @@ class Reading:
         self.lexemes = self._scan()
         self.structured = bool(self.lexemes) and self.lexemes[0].kind == "open"
         self._ends = [lexeme.end for lexeme in self.lexemes]
+        self.inquiry = Inquiry(trace.evidence or Evidence())
 
     def _scan(self) -> list[Lexeme]:
         answer, is_json = self.trace.answer, self.trace.case.schema is not None
@@ -57,8 +61,28 @@ class Reading:
 
     @cached_property
     def source(self) -> Source:
-        """What the user gave, without the schema that `schema_in_prompt` adds."""
-        return Source("\n".join(self.trace.case.given_texts))
+        """The input: what the user gave, without the answers of earlier turns."""
+        case = self.trace.case
+        turns = [turn.content for turn in case.history if turn.role != "assistant"]
+        return Source("\n".join([case.system or "", *turns, case.prompt]).strip())
+
+    @cached_property
+    def written(self) -> dict[JsonPath, Any]:
+        return {path: self.value_of(lexeme) for path, lexeme in self.values.items()}
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.trace.case.schema, self.written)
+
+    def field(self, path: JsonPath) -> Field:
+        """All that the constraint and the prompt say of the value at `path`."""
+        return field_at(self.trace.case, self.lookup, path)
+
+    def gives(self, path: JsonPath, value: Any) -> bool:
+        """Whether the input has this value, outside any list of the field's options."""
+        field = self.field(path)
+        is_fact = not isinstance(value, bool | list | dict) and not is_nothing(value)
+        return is_fact and bool(self.source.without_options(field.options).mentions(value, field))
 
     @cached_property
     def values(self) -> dict[JsonPath, Lexeme]:

@@ -5,15 +5,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from inspector.constraints.lookup import Lookup
 from inspector.core.json_paths import JsonPath, format_path
 from inspector.core.text import quote
+from inspector.diagnosis import gaps
 from inspector.diagnosis.intent import Divergence, diverge
 from inspector.diagnosis.keys import key_finding
-from inspector.diagnosis.meaning import Source, is_number, same_meaning
+from inspector.diagnosis.ladder import SHORT_WORDS, Weighed
 from inspector.diagnosis.override import Override, shown
-from inspector.diagnosis.scanner import Lexeme, read_value
-from inspector.records.finding import Finding, Kind, Severity
+from inspector.diagnosis.scanner import Lexeme
+from inspector.diagnosis.values import Source, is_nothing, words
+from inspector.records.finding import SEVERITIES, Blame, Finding, Kind
+from inspector.records.trace import Search
+
+WEIGHED_VALUES = 12
 
 
 def in_json(override: Override) -> Finding:
@@ -26,11 +30,15 @@ def in_json(override: Override) -> Finding:
     wanted, got = divergence.wanted[0] if divergence.wanted else None, divergence.got
     if not divergence.direct:
         return _knock_on(override, divergence) or override.spelling()
+    if gaps.is_past_reference_depth(reading, got.path) and got.kind == "close":
+        return override.spelling()  # the invalid output tells of it
     if wanted is None or wanted.kind == "close":
         return _forced_on(override, got)
     if wanted.kind == "key":
         return key_finding(override, divergence.wanted, got)
     if got.kind == "close":
+        if got.text == "}":  # no list is there, so no item was lost
+            return override.spelling()
         return _item_dropped(override, divergence.wanted, got.path)
     if wanted.kind == got.kind == "value":
         return _value(override, divergence, got)
@@ -44,7 +52,7 @@ def _around(override: Override) -> Finding:
     if override.offset > root.start:
         message = f"Wanted to go on after the answer, with {override.blocked}."
         return override.finding(Kind.LAYOUT, "cosmetic", (), message)
-    what = "a code fence" if text[0] == "`" else "a tag" if text[0] == "<" else "other text"
+    what = {"`": "a code fence", "<": "a tag"}.get(text[0], "other text")
     return override.finding(Kind.PREAMBLE, "cosmetic", (), f"Wanted {what} first: {quote(text)}.")
 
 
@@ -55,18 +63,17 @@ def _knock_on(override: Override, divergence: Divergence) -> Finding | None:
     if not divergence.wanted or got is None or not got.kind == divergence.wanted[0].kind == "value":
         return None
     wanted = divergence.wanted[0]
-    agreed = all(override.trace.steps[step].status == "agreed" for step in later)
-    if not (agreed and wanted.complete) or same_meaning(wanted.value, got.value):
+    if not wanted.complete or any(override.trace.steps[step].status != "agreed" for step in later):
         return None
-    lost = override.lost(wanted.value, got.value, None) and not reading.source.gives(got.value)
-    message = (
+    weighed = override.weigh(got.path, got.value, wanted.value)
+    if weighed.severity == "cosmetic":
+        return None
+    story = (
         f"With {override.blocked} it would have written {shown(wanted)}. That spelling is "
         f"blocked, and it went on to write {shown(got)}."
     )
     kind = override.spelling().kind
-    return override.finding(
-        kind, "harmful" if lost else "suspect", got.path, message, wanted=wanted.value
-    )
+    return override.moved(kind, got.path, story, weighed, wanted=wanted.value, got=got.value)
 
 
 def _value(override: Override, divergence: Divergence, got: Lexeme) -> Finding:
@@ -79,34 +86,55 @@ def _value(override: Override, divergence: Divergence, got: Lexeme) -> Finding:
     if closed_early and keyword is None and (found := _could_not_close(override, divergence, got)):
         return found
     story = f"Wanted {shown(wanted, divergence.shared)}, got {shown(got, divergence.shared)}"
-    details = {"keyword": keyword, "wanted": wanted.value}
-    if same_meaning(wanted.value, got.value):
-        message = f"{story}, which means the same: {why}."
-        return override.finding(Kind.VALUE_BLOCKED, "cosmetic", path, message, **details)
-    lost = override.lost(wanted.value, got.value, keyword, divergence.shared - 1)
-    # Behind a blocked quote, it may have found a value that the prompt gives just as well.
-    requoted = wanted.quoted and not got.quoted and is_number(read_value(wanted.value))
-    lost = lost and not (requoted and override.reading.source.gives(got.value))
-    # Another model might have written the same thing in the form that the schema asks for.
-    only_form = requoted or keyword in ("format", "pattern", None)
-    kind, source = Kind.VALUE_BLOCKED, "schema" if lost and not only_form else "model"
-    if keyword == "maxLength":
+    weighed = _weigh_text(override, divergence, got)
+    kind = Kind.VALUE_BLOCKED
+    if weighed.severity == "cosmetic":
+        pass
+    elif keyword == "maxLength":
         kind = Kind.CUT_SHORT
     elif closed_early and keyword in (None, "minLength", "pattern", "format"):
         kind = Kind.FORCED_ON
     elif keyword is None and wanted.quoted and re.search(r'(?<!\\)"', wanted.text[1:-1]):
-        kind, source, why = (
-            Kind.CUT_SHORT,
-            "model",
-            "a quote that it did not escape ended the string",
-        )
+        kind, why = Kind.CUT_SHORT, "a quote that it did not escape ended the string"
     elif keyword is None and override.schema is not None and _is_json(wanted):
-        kind, source = Kind.ENGINE_GAP, "engine"
-        why = f"{override.trace.case.engine} blocks {override.blocked}, which the schema allows"
+        return _engine_gap(override, wanted, got, story, weighed)
     elif keyword is None and override.schema is not None:
         why = f"{override.blocked} is not JSON there"
-    severity: Severity = "harmful" if lost else "suspect"
-    return override.finding(kind, severity, path, f"{story}: {why}.", source=source, **details)
+    details = {"keyword": keyword, "wanted": wanted.value, "got": got.value}
+    return override.moved(kind, path, f"{story}: {why}.", weighed, **details)
+
+
+def _weigh_text(override: Override, divergence: Divergence, got: Lexeme) -> Weighed:
+    """A long text, which a probe may not have finished, is judged where it was broken off."""
+    wanted = divergence.wanted[0]
+    weighed = override.weigh(got.path, got.value, wanted.value)
+    is_long = wanted.quoted and len(words(wanted.value)) > SHORT_WORDS
+    if not is_long or weighed.severity != "suspect" or override.reading.field(got.path).options:
+        return weighed
+    before = wanted.text[1 : divergence.shared].split()
+    at_the_break = " ".join(wanted.value.split()[max(0, len(before) - 2) :][:SHORT_WORDS])
+    was_copying = bool(before) and override.reading.gives(got.path, at_the_break.strip(".,"))
+    return Weighed("harmful", supported=wanted.value) if was_copying else weighed
+
+
+def _engine_gap(
+    override: Override, wanted: Lexeme, got: Lexeme, story: str, weighed: Weighed
+) -> Finding:
+    reading = override.reading
+    keyword, cause = gaps.why_blocked(reading, got.path, wanted.value, got.value)
+    why = f"{override.trace.case.engine} blocks {override.blocked}, which the schema allows"
+    finding = override.moved(
+        Kind.ENGINE_GAP,
+        got.path,
+        f"{story}: {why}. {cause}".strip(),
+        weighed,
+        source="engine",
+        keyword=keyword,
+        wanted=wanted.value,
+        got=got.value,
+    )
+    text = reading.text[reading.start : got.start] + wanted.text
+    return gaps.with_better_engine(reading, finding, Search(text, whole=False, allowing=True))
 
 
 def _could_not_close(override: Override, divergence: Divergence, got: Lexeme) -> Finding | None:
@@ -114,71 +142,90 @@ def _could_not_close(override: Override, divergence: Divergence, got: Lexeme) ->
     wanted, *rest = divergence.wanted
     if not rest:
         return None
-    damaged = not same_meaning(wanted.value, got.value)
     if rest[0].kind == "key":
         cause = key_finding(override, rest, None)
-    elif rest[0].kind == "close":
+    elif rest[0].kind == "value" and isinstance(got.path[-1], int):
+        cause = _item_dropped(override, rest, got.path[:-1])
+    else:
         message = f"{override.blocked} is blocked, as more must follow."
         cause = override.finding(Kind.FORCED_ON, "cosmetic", got.path, message)
-    else:
-        cause = _item_dropped(override, rest, got.path[:-1])
     at = divergence.shared
     story = f"Wanted to end at {shown(wanted, at)}, and had to write {shown(got, at)}."
     cause = dataclasses.replace(cause, message=f"{story} {cause.message}")
-    if cause.kind == Kind.KEY_ORDER:
+    if cause.kind is Kind.KEY_ORDER:
         cause = dataclasses.replace(cause, path=format_path(got.path))
-    if not damaged:
+    weighed = override.weigh(got.path, got.value, wanted.value)
+    if weighed.severity == "cosmetic":
         return cause
     if cause.kind not in (Kind.KEY_ORDER, Kind.CUT_SHORT):
         cause = dataclasses.replace(cause, kind=Kind.FORCED_ON, path=format_path(got.path))
-    lost = cause.severity == "harmful" or override.lost(wanted.value, got.value, None)
-    return dataclasses.replace(cause, severity="harmful" if lost else "suspect")
+    if cause.severity == "harmful":
+        return cause
+    message = f"{cause.message} {weighed.because}".strip()
+    return dataclasses.replace(
+        cause, severity=weighed.severity, message=message, unjudged=weighed.unjudged
+    )
 
 
 def _forced_on(override: Override, got: Lexeme) -> Finding:
     if got.kind == "close" or not got.path:
         return override.spelling()
-    parent, value = got.path[:-1], override.reading.values.get(got.path)
+    reading, parent = override.reading, got.path[:-1]
+    value = reading.values.get(got.path)
     if in_list := isinstance(got.stack[-1].child, int):
-        what, keyword, more = "list", "minItems", "another item"
+        what, more = "list", "another item"
+        keyword = "minItems" if reading.lookup.settings(parent, "minItems") else None
     else:
-        what, keyword, more = "object", "required", f"a value for {format_path(got.path)}"
-    settings = Lookup(override.schema or {}).settings(parent, keyword)
-    named = in_list or any(isinstance(names, list) and got.path[-1] in names for names in settings)
-    rule = keyword if settings and named else None
-    message = (
-        f"Wanted to close the {what} with {override.blocked}, and {rule or 'the constraint'} "
+        what, more = "object", f"a value for {format_path(got.path)}"
+        keyword = "required" if reading.lookup.is_required(got.path) else None
+    story = (
+        f"Wanted to close the {what} with {override.blocked}, and {keyword or 'the constraint'} "
         f"made it write {more}{f': {shown(value)}' if value else ''}."
     )
-    severity: Severity = "harmful" if in_list and value and _pads(override, value) else "suspect"
-    path = parent if in_list else got.path
-    return override.finding(Kind.FORCED_ON, severity, path, message, keyword=rule)
+    if in_list and value and _pads(override, value):
+        return override.finding(Kind.FORCED_ON, "harmful", parent, story, keyword=keyword)
+    weighed = _worst_inside(override, got.path)
+    return override.moved(
+        Kind.FORCED_ON, parent if in_list else got.path, story, weighed, keyword=keyword
+    )
+
+
+def _worst_inside(override: Override, path: JsonPath) -> Weighed:
+    """For a value, a list or an object of which the probe shows no counterpart."""
+    written = override.reading.written
+    inside = [at for at in written if at[: len(path)] == path and not is_nothing(written[at])]
+    each = (override.weigh(at, written[at]) for at in inside[:WEIGHED_VALUES])
+    return min(each, key=lambda w: SEVERITIES.index(w.severity), default=Weighed("cosmetic"))
 
 
 def _pads(override: Override, item: Lexeme) -> bool:
     """Whether an item is a repeat or made up, in a list that the prompt gave in full."""
-    values, gives = override.reading.values.values(), override.reading.source.gives
-    earlier = [v.value for v in values if v.path[:-1] == item.path[:-1] and v.start < item.start]
-    return (
-        bool(earlier)
-        and all(map(gives, earlier))
-        and (item.value in earlier or not gives(item.value))
-    )
+    reading = override.reading
+    earlier = [
+        each.value
+        for each in reading.values.values()
+        if each.path[:-1] == item.path[:-1] and each.start < item.start
+    ]
+    if not earlier or not all(reading.gives(item.path, value) for value in earlier):
+        return False
+    return item.value in earlier or not reading.gives(item.path, item.value)
 
 
 def _item_dropped(override: Override, wanted: list[Lexeme], path: JsonPath) -> Finding:
     dropped = next(_new_values(override, wanted), None)
-    limits = Lookup(override.schema or {}).settings(path, "maxItems")
+    limits = override.reading.lookup.settings(path, "maxItems")
     item = dropped or next((each for each in wanted if each.kind == "value"), wanted[0])
     why = f"maxItems: {limits[0]}" if limits else "the engine"
+    blame: Blame = "schema" if limits else "engine"
     return override.finding(
         Kind.CUT_SHORT if limits or override.schema is None else Kind.ENGINE_GAP,
         "harmful" if dropped else "suspect",
         path,
         f"Wanted another item, {shown(item)}, and {why} ended the list.",
-        source="engine" if not limits else "schema" if dropped else "model",
+        source=blame if dropped else "model",
         keyword="maxItems" if limits else None,
         wanted=item.value,
+        supported=dropped.value if dropped else None,
     )
 
 
@@ -190,27 +237,41 @@ def _shape(override: Override, wanted: list[Lexeme], got: Lexeme) -> Finding:
         for each in wanted
         if each.kind == "value" and each.path[: len(first.path)] == first.path
     ]
-    gives = override.reading.source.gives
-    numbers = (each for each in inside if is_number(each.value) and gives(each.value))
-    if first.text == "{" and is_number(got.value) and not gives(got.value):
-        first = next(numbers, first)  # the object only wrapped the number that was lost
     sample: Any = {"{": {}, "[": []}.get(first.text, first.value)
+    if got.kind != "value":
+        weighed = _worst_inside(override, got.path)
+    elif (lost := _lost_items(override, first, inside)) is not None:
+        weighed = Weighed("harmful", f"{shown(lost)} was lost.", lost.value)
+    elif core := _wrapped_value(override, inside, got):
+        weighed = override.weigh(got.path, got.value, core.value)
+        if weighed.severity == "harmful":  # the brackets only wrapped the value that was lost
+            first, sample = core, core.value
+    else:
+        weighed = override.weigh(got.path, got.value)
     keyword, why = override.rule_broken(got.path, sample)
-    written = Source(override.trace.answer)
-    severity: Severity = "suspect"
-    unwrapped = first.text == "{" and got.kind == "value" and gives(got.value)
-    if first is not wanted[0]:
-        severity = "harmful"
-    elif unwrapped or (inside and all(written.gives(each.value) for each in inside)):
-        severity = "cosmetic"
-    elif first.text != "{" and len(got.text) > 1 and any(_new_values(override, inside)):
-        severity = "harmful"
     story = (
-        f"Wanted {names.get(first.text) or shown(first)}, got {names.get(got.text) or shown(got)}"
+        f"Wanted {names.get(first.text) or shown(first)}, "
+        f"got {names.get(got.text) or shown(got)}: {why}."
     )
-    return override.finding(
-        Kind.VALUE_BLOCKED, severity, got.path, f"{story}: {why}.", keyword=keyword, wanted=sample
+    return override.moved(
+        Kind.VALUE_BLOCKED, got.path, story, weighed, keyword=keyword, wanted=sample
     )
+
+
+def _lost_items(override: Override, opening: Lexeme, items: list[Lexeme]) -> Lexeme | None:
+    """Of a list of texts from the input, one that the single text written in its place lacks."""
+    reading = override.reading
+    if opening.text != "[" or not (got := reading.values.get(opening.path)) or not got.quoted:
+        return None
+    kept = [each for each in items if Source(got.value).mentions(each.value)]
+    return next(_new_values(override, [opening, *items]), None) if kept else None
+
+
+def _wrapped_value(override: Override, inside: list[Lexeme], got: Lexeme) -> Lexeme | None:
+    """In `{"value": -12, "unit": "C"}`, the one value from the input that is like the written."""
+    alike = [each for each in inside if each.complete and each.quoted == got.quoted]
+    given = [each for each in alike if override.reading.gives(got.path, each.value)]
+    return given[0] if len(given) == 1 else None
 
 
 def _new_values(override: Override, wanted: list[Lexeme]) -> Iterator[Lexeme]:
@@ -219,8 +280,8 @@ def _new_values(override: Override, wanted: list[Lexeme]) -> Iterator[Lexeme]:
     for each in wanted:
         if each.kind == "close" and len(each.stack) <= len(wanted[0].stack):
             return
-        is_new = each.kind == "value" and each.complete and not written.gives(each.value)
-        if is_new and override.reading.source.gives(each.value):
+        is_new = each.kind == "value" and each.complete and not written.mentions(each.value)
+        if is_new and override.reading.gives(each.path, each.value):
             yield each
 
 

@@ -128,7 +128,7 @@ def choose(
     if not case.mask or (constraint := case.constraint) is None:
         return None, ()
     attempts: list[Attempt] = []
-    for engine in _in_order(case, attempts):
+    for engine in engines_in_order(case, attempts):
         watcher.stage(f"Compiling the constraint with {engine}")
         masks = Masks(vocabulary, rules_of(case, constraint, engine))
         attempts.append((yield from attempt(masks)))
@@ -137,7 +137,7 @@ def choose(
     raise NoEngine(attempts, others_exist=case.engine != "auto")
 
 
-def _in_order(case: Enforcement, attempts: list[Attempt]) -> Iterator[str]:
+def engines_in_order(case: Enforcement, attempts: list[Attempt]) -> Iterator[str]:
     if case.engine != "auto":
         yield case.engine
     elif case.server == "vllm" and (keyword := keyword_that_vllm_reroutes(case.schema)):

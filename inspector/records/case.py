@@ -20,6 +20,7 @@ from inspector.records.settings import (
     MAX_PROMPT_CHARACTERS,
     Conversation,
     Enforcement,
+    Judging,
     Labels,
     Message,
     ModelSettings,
@@ -28,12 +29,12 @@ from inspector.records.settings import (
     keys_of,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True))
 @dataclass(frozen=True, kw_only=True)
-class Case(Sampling, ModelSettings, Enforcement, Conversation, Labels):
+class Case(Judging, Sampling, ModelSettings, Enforcement, Conversation, Labels):
     """Its keys stand in the reverse order of these groups."""
 
     @classmethod
@@ -59,12 +60,15 @@ class Case(Sampling, ModelSettings, Enforcement, Conversation, Labels):
         return case
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, without the keys that have their default."""
-        return files.adapter(Case).dump_python(self, mode="json", exclude_defaults=True)
+        """The arguments of `run` as plain data, without those that have their default."""
+        return {key: value for key, value in self._plain().items() if key != "dropped"}
 
     def to_stored(self) -> dict[str, Any]:
         """With the model, since the default one may change."""
-        return self.to_dict() | {"model": self.model}
+        return self._plain() | {"model": self.model}
+
+    def _plain(self) -> dict[str, Any]:
+        return files.adapter(Case).dump_python(self, mode="json", exclude_defaults=True)
 
     def to_yaml(self) -> str:
         return files.to_yaml({"version": FORMAT_VERSION, **self.to_stored()})

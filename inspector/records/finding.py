@@ -18,6 +18,7 @@ class Kind(StrEnum):
     KEY_ORDER = "key-order", "the order of the keys was forced"
     CUT_SHORT = "cut-short", "a value was cut short"
     CHOICE_TRAP = "choice-trap", "the first tokens led to a less likely option"
+    UNSEEN_LABELS = "unseen-labels", "the model was never told the labels"
     VALUE_BLOCKED = "value-blocked", "a value was blocked"
     FORCED_ON = "forced-on", "the model was made to write on"
     KEY_BLOCKED = "key-blocked", "a key was blocked"
@@ -49,6 +50,10 @@ class Finding:
     keyword: str | None = None  # the schema keyword responsible
     wanted: Any = None  # the value that the model was about to write
     wanted_path: str | None = None  # where, if not at `path`
+    got: Any = None  # what was written in place of `wanted`, if the two are a mapping
+    supported: Any = None  # the value that the input supports, if known and not the one written
+    unjudged: bool = False  # it turns on words, and the entailment model gave no answer
+    better_engine: str | None = None  # one that was seen to do right here
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", Kind(self.kind))  # a stored finding has only the name
@@ -57,6 +62,10 @@ class Finding:
     def is_fallback(self) -> bool:
         """An engine could not take the constraint, so another ran."""
         return self.kind is Kind.ENGINE_GAP and self.keyword == "engine"
+
+    @property
+    def is_mapping(self) -> bool:
+        return self.got is not None
 
     @property
     def title(self) -> str:

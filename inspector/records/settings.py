@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field, with_config
 from inspector.constraints.constraint import Constraint, check_constraint, grammar_kind
 from inspector.core import files
 from inspector.core.errors import InspectorError
+from inspector.core.json_paths import field_path
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -51,6 +52,30 @@ def keys_of(group: type) -> tuple[str, ...]:
 class Message:
     role: Literal["system", "user", "assistant", "tool"]
     content: str
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True, kw_only=True)
+class Ruling:
+    """The user's word on one mapping, such as "Germany" written as "DE"."""
+
+    path: str | None = None  # with none, in any field
+    wanted: str | bool | int | float | None
+    got: str | bool | int | float
+    right: bool
+
+    def __post_init__(self) -> None:
+        if self.path is not None:
+            object.__setattr__(self, "path", field_path(self.path))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judging:
+    """For the verdict. No run reads these."""
+
+    rulings: tuple[Ruling, ...] = ()
+    # What a pasted request held that a case cannot, in sentences.
+    dropped: tuple[str, ...] = dataclasses.field(default=(), compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -55,9 +55,43 @@ class Options:
 
 
 @dataclass(frozen=True)
+class Claim:
+    premise: str
+    hypothesis: str
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The entailment model's answer. What the two shares leave is "neither"."""
+
+    claim: Claim
+    entails: float
+    contradicts: float
+
+
+@dataclass(frozen=True)
+class Search:
+    """For another engine, which allows a text or blocks it."""
+
+    text: str
+    whole: bool  # the answer ends with it
+    allowing: bool
+
+
+@dataclass(frozen=True)
+class Searched:
+    search: Search
+    engine: str | None
+
+
+@dataclass(frozen=True)
 class Evidence:
     probes: tuple[Probe, ...] = ()
     options: tuple[Options, ...] = ()
+    judgements: tuple[Judgement, ...] = ()
+    judge: str = ""  # the entailment model, if it was asked
+    judge_error: str = ""  # why it gave no answer
+    searches: tuple[Searched, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -100,6 +100,9 @@ def _check(trace: Record) -> None:
         0 <= step < len(trace.steps) for step in named
     ):
         raise InspectorError("it names a step that it lacks.")
+    for each in evidence.judgements:
+        if not (0 <= each.entails <= 1 and 0 <= each.contradicts <= 1):
+            raise InspectorError("one of its judgements is no probability.")
     for choice in evidence.options:
         if choice.chosen not in [option.text for option in choice.options] or not all(
             0 <= option.score <= 1.001 for option in choice.options

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from inspector.core.errors import InspectorError
+from inspector.core.json_paths import field_path
 from inspector.core.text import percent
 from inspector.diagnosis.shifts import Share
 from inspector.suite.expected import expectations
 from inspector.suite.row import Row
-from inspector.suite.rules import Thresholds, field_path
+from inspector.suite.rules import Thresholds
 from inspector.suite.scorecard import Scorecard
 from inspector.suite.suite import Suite
 

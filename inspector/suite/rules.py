@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, with_config
 
 from inspector.core.errors import InspectorError
-from inspector.core.json_paths import format_path, parse_path, without_indices
+from inspector.core.json_paths import field_path, without_indices
 from inspector.records.finding import Finding, Kind
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -45,9 +45,3 @@ class Thresholds:
     max_harmful: Fraction | None = None
     min_accuracy: Fraction | dict[str, Fraction] | None = None  # of every field, or by field
     tolerance: Fraction = 0.0  # how much worse than the baseline a share may be
-
-
-def field_path(text: str) -> str:
-    """A path as findings spell it: `items[*].name` -> `$.items[*].name`."""
-    path = format_path(parse_path(text.replace("[*]", "[0]")))
-    return without_indices(path) if "[*]" in text else path

@@ -1,0 +1,99 @@
+"""What a prompt says about one field."""
+
+import re
+from typing import Any
+
+from inspector.constraints.lookup import Lookup
+from inspector.core.json_paths import JsonPath
+from inspector.diagnosis.values import Field, Source, words
+from inspector.records.case import Case
+
+PREMISE_CHARACTERS = 700  # the entailment model was trained on short passages
+READ_CHARACTERS = 4000  # instructions stand at a prompt's two ends
+_SENTENCE = re.compile(r"(?<=[.!?。])\s+|\s*\n\s*")
+_QUESTION = re.compile(
+    r"\b(?:which|what)\s+(?:(?:is|was|are|were)\s+(?:the|its|his|her|their)\s+)?"
+    r"(?!is\b|was\b|are\b|were\b)(\w+(?: \w+(?=\?| of\b| for\b))?)",
+    re.IGNORECASE,
+)
+
+
+def in_words(value: Any) -> str:
+    """`billing_refund`, `billingRefund` and `BILLING_REFUND` as they would be said."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", str(value)).replace("_", " ").strip()
+    is_identifier = text != str(value) or (text.isupper() and len(text) > 3)
+    return text.lower() if is_identifier else text
+
+
+def field_at(case: Case, lookup: Lookup, path: JsonPath) -> Field:
+    key = next((name for name in reversed(path) if isinstance(name, str)), "")
+    if not path and (asked := _QUESTION.findall(_ends(case.prompt))):
+        key = asked[-1]
+    listed = case.choices or lookup.options(path)
+    described = [*lookup.settings(path, "description"), *_instructions(case, key)]
+    return Field(
+        key=key,
+        options=tuple(each for each in listed if not isinstance(each, list | dict | None)),
+        format=str(next(iter(lookup.settings(path, "format")), "")),
+        description=" ".join(map(str, described)),
+    )
+
+
+def _ends(text: str) -> str:
+    if len(text) <= 2 * READ_CHARACTERS:
+        return text
+    return f"{text[:READ_CHARACTERS]}\n{text[-READ_CHARACTERS:]}"
+
+
+def _instructions(case: Case, key: str) -> list[str]:
+    """Sentences such as "Give the amount in cents", which hold the key and no value."""
+    name = in_words(key).lower()
+    sentences = _SENTENCE.split(f"{_ends(case.system or '')}\n{_ends(case.prompt)}")
+    return [
+        sentence
+        for sentence in sentences
+        if name and name in in_words(sentence).lower() and not re.search(r"\d", sentence)
+    ][-2:]
+
+
+def stated_values(source: Source, key: str) -> list[str]:
+    """What follows the key where the input is a form: `Breakfast: no`, `"floor": null`."""
+    if not (name := r"[ _-]?".join(map(re.escape, in_words(key).split()))):
+        return []
+    entry = rf"""(?i)\b{name}["']?[ \t]?[:=][ \t]*+((?:[^\n;|,.}}]|[,.](?=\w)){{1,80}}+)"""
+    values = (value.strip().strip("\"'") for value in re.findall(entry, source.text))
+    return [value for value in values if value]
+
+
+def premise_of(source: Source, about: list[Any]) -> str:
+    """The input, or of a long one the sentences that share the most words with `about`."""
+    sentences = [" ".join(each.split()) for each in _SENTENCE.split(source.text) if each.strip()]
+    sentences = [each if each[-1] in '.!?。"' else f"{each}." for each in sentences]
+    if sum(map(len, sentences)) <= PREMISE_CHARACTERS:
+        return " ".join(sentences)
+    sought = {word for each in about for word in words(in_words(each))}
+
+    def rank(index: int) -> tuple[int, int]:
+        lower = sentences[index].casefold()
+        return sum(word in lower for word in sought), index
+
+    kept, room = [], PREMISE_CHARACTERS
+    for index in sorted(range(len(sentences)), key=rank, reverse=True):
+        kept.append(index)
+        if (room := room - len(sentences[index])) <= 0:
+            break
+    return " ".join(sentences[index][:PREMISE_CHARACTERS] for index in sorted(kept))
+
+
+def asks_for_key(case: Case, key: str) -> bool:
+    name = re.escape(key)
+    asking = rf"""\b(keys?|fields?)\b[^.\n]{{0,300}}\b{name}\b|["'`]{name}["'`]"""
+    return bool(key and re.search(asking, f"{case.system or ''}\n{case.prompt}"))
+
+
+def tells(case: Case, texts: list[Any]) -> bool:
+    """Whether the model reads each of these. No server shows it the constraint."""
+    read = " ".join(in_words(message.content).casefold() for message in case.messages)
+    return all(
+        re.search(rf"(?<!\w){re.escape(in_words(text).casefold())}(?!\w)", read) for text in texts
+    )
