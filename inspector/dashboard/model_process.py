@@ -10,6 +10,7 @@ from inspector.core.errors import InspectorError
 from inspector.core.processes import Channel, channel_to_parent
 from inspector.core.tasks import Download, Running, Stop, Task, Watcher, answer, share_pass
 from inspector.dashboard.messages import Begin, Ended, Halt, Staged, Wrote
+from inspector.engines import sandbox
 
 
 class Reporter(Watcher):
@@ -30,6 +31,7 @@ class Reporter(Watcher):
 
 def main() -> None:
     channel = channel_to_parent()
+    sandbox.warm_up()  # it starts while the first job imports torch
     inbox: queue.Queue[Begin | None] = queue.Queue()
     stopping: set[str] = set()
     threading.Thread(target=_listen, args=(channel, inbox, stopping), daemon=True).start()

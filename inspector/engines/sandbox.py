@@ -44,6 +44,9 @@ class Refused(InspectorError):
         super().__init__(failure.message)
         self.failure = failure
 
+    def __reduce__(self) -> tuple[type, tuple[Failure]]:
+        return Refused, (self.failure,)
+
 
 class LimitReached(InspectorError):
     """The process was killed, or died."""
@@ -56,8 +59,15 @@ class LimitReached(InspectorError):
             Death.MEMORY: f"passed the memory limit of {LIMIT_BYTES / 1e9:g} GB",
         }
         super().__init__(what_happened[death])
-        # Whether the same work would end the same way. A crash may have been bad luck.
-        self.by_limit = death in (Death.TIME, Death.MEMORY)
+        self.death = death
+
+    def __reduce__(self) -> tuple[type, tuple[Death]]:
+        return LimitReached, (self.death,)
+
+    @property
+    def by_limit(self) -> bool:
+        """Whether the same work would end the same way. A crash may have been bad luck."""
+        return self.death in (Death.TIME, Death.MEMORY)
 
 
 class Worker:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
+from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, Watcher
 from inspector.engines import sandbox
 from inspector.models import hub
@@ -81,12 +82,19 @@ def tokenizer_for(name: str, watcher: Watcher) -> Task[Tokenizer]:
     key = (name, hub.settings_folder(name, watcher))
     if key not in _tokenizers:
         # Only transformers knows a model's real tokenizer, and xgrammar imports it there anyway.
-        _tokenizers[key] = yield from sandbox.call(read_tokenizer, *key, only_loads=True)
+        try:
+            _tokenizers[key] = yield from sandbox.call(read_tokenizer, *key, only_loads=True)
+        except sandbox.Refused as error:  # its message comes back without the full stop
+            raise InspectorError(f"{error}.") from error
+        except sandbox.LimitReached as error:
+            raise InspectorError(f"The process that read {name}'s tokenizer {error}.") from error
     return _tokenizers[key]
 
 
 def library_versions(engine: str | None) -> dict[str, str]:
-    names = ["logit-inspector", "torch", "transformers", *filter(None, [engine])]
+    names = ["logit-inspector", "torch", "transformers"]
+    if engine:
+        names.append(engine)
     return {name: version for name in names if (version := _version(DISTRIBUTIONS.get(name, name)))}
 
 

@@ -1,4 +1,4 @@
-"""Whether an scorecard may ship: each demand, and how it was met."""
+"""Whether a scorecard may ship: each demand, and how it was met."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -89,7 +89,7 @@ class Observer:
 
     def __call__(self, tokens: Any, scores: Any) -> Any:
         raw = scores if self._raw is None else self._raw
-        logits = raw.to("cpu", torch.float32, copy=True).numpy()  # engines mask in prefix
+        logits = raw.to("cpu", torch.float32, copy=True).numpy()  # engines mask in place
         model_seconds = time.perf_counter() - self._clock
         if not self._roots:
             self._begin(tokens, logits.shape[1])
