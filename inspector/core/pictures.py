@@ -3,22 +3,23 @@
 import base64
 import binascii
 import io
-from typing import Any
-
-from PIL import Image, ImageOps
-from pillow_heif import register_heif_opener
+from typing import TYPE_CHECKING, Any
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
 
+if TYPE_CHECKING:
+    from PIL import Image
+
 MAX_PIXELS = 120_000_000
 MAX_EDGE = 2048  # the largest edge that common vision models read
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "HEIF")
-register_heif_opener()
 
 
 def to_data_url(source: Any) -> str:
     """From a path, bytes, a PIL image or a data URL."""
+    from PIL import Image
+
     if isinstance(source, str) and source.startswith("data:"):
         open_picture(source)
         return source
@@ -34,18 +35,23 @@ def to_data_url(source: Any) -> str:
     kind = "jpeg" if max(picture.size) > MAX_EDGE else "png"
     picture.thumbnail((MAX_EDGE, MAX_EDGE))
     picture.info.clear()  # a shared trace must not carry where a photo was taken
-    picture.save(buffer := io.BytesIO(), kind, quality=95)
+    buffer = io.BytesIO()
+    picture.save(buffer, kind, quality=95)
     return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
-def open_picture(data_url: str) -> Image.Image:
+def open_picture(data_url: str) -> "Image.Image":
     try:
         return _read(base64.b64decode(data_url.partition(",")[2]))
     except (binascii.Error, ValueError) as error:
         raise InspectorError("The picture's data URL is damaged.") from error
 
 
-def _read(data: bytes) -> Image.Image:
+def _read(data: bytes) -> "Image.Image":
+    from PIL import Image
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener()
     try:
         picture = Image.open(io.BytesIO(data), formats=FORMATS)
         if picture.width * picture.height > MAX_PIXELS:
@@ -57,7 +63,9 @@ def _read(data: bytes) -> Image.Image:
         raise InspectorError(f"Not a readable picture. Use {', '.join(FORMATS)}.") from error
 
 
-def _upright(picture: Image.Image) -> Image.Image:
+def _upright(picture: "Image.Image") -> "Image.Image":
+    from PIL import Image, ImageOps
+
     picture = ImageOps.exif_transpose(picture)
     if picture.has_transparency_data:  # dark text on nothing would turn all black
         white = Image.new("RGBA", picture.size, "white")

@@ -10,8 +10,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import errors, snapshot_download
-from tqdm import tqdm
+import huggingface_hub  # it loads each of its parts on first use
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
@@ -41,7 +40,9 @@ def weights_folder(name: str, watcher: Watcher, check_bytes: Callable[[int], Non
             return folder
     if not Path(name).expanduser().is_dir():
         with _explained(name):
-            listed = snapshot_download(name, dry_run=True, tqdm_class=_reporting("", Watcher()))
+            listed = huggingface_hub.snapshot_download(
+                name, dry_run=True, tqdm_class=_reporting("", Watcher())
+            )
         for pattern in WEIGHTS:
             if sizes := [file.file_size for file in listed if fnmatch(file.filename, pattern)]:
                 check_bytes(sum(size or 0 for size in sizes))
@@ -83,6 +84,8 @@ def prepared_folder() -> Path:
 
 
 def _on_disk(name: str, patterns: list[str]) -> Path | None:
+    from huggingface_hub import errors  # brings an HTTP client in
+
     with files.naming("The model's name"):
         for folder in (Path(name).expanduser(), prepared_folder() / name):
             if name and folder.is_dir():
@@ -103,10 +106,14 @@ def _download(name: str, patterns: list[str], watcher: Watcher) -> Path:
 
 
 def _snapshot(name: str, patterns: list[str], **options: Any) -> str:
-    return snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*", **options)
+    return huggingface_hub.snapshot_download(
+        name, allow_patterns=patterns, ignore_patterns="*/*", **options
+    )
 
 
 def _reporting(name: str, watcher: Watcher) -> Any:
+    from tqdm import tqdm
+
     class Progress(tqdm):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             super().__init__(*args, **kwargs | {"file": io.StringIO(), "disable": False})
@@ -130,6 +137,8 @@ def _explained(name: str) -> Iterator[None]:
 
 
 def _what_to_do(error: BaseException) -> str:
+    from huggingface_hub import errors
+
     if isinstance(error, errors.DryRunError | errors.LocalEntryNotFoundError):
         error = error.__cause__ or error  # these only say that something else failed
     if isinstance(error, errors.GatedRepoError):

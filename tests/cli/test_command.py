@@ -118,7 +118,7 @@ def test_prepared_models_travel_in_a_folder(command, tmp_path, monkeypatch):
     revision = hub.revision(hub.settings_folder(DEFAULT_MODEL, Watcher()))
     shutil.move(tmp_path / "stick" / "HuggingFaceTB", tmp_path / "stick" / "class")
     monkeypatch.setenv("LOGIT_INSPECTOR_HOME", str(tmp_path / "laptop"))
-    monkeypatch.setattr(hub, "snapshot_download", None)  # any use of the Hub would fail
+    monkeypatch.setattr("huggingface_hub.snapshot_download", None)  # any use of the Hub would fail
     command("prepare", "--from", tmp_path / "stick")
     trace = inspector.run(PARCEL, schema=SCHEMA, model="class/SmolLM2-135M-Instruct")
     assert (trace.text, trace.provenance.revision) == ('{ "weight_kg": 275 }', revision)

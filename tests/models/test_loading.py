@@ -17,7 +17,6 @@ from safetensors.torch import load_file, save_file
 import inspector
 from inspector import InspectorError
 from inspector.core.tasks import Watcher
-from inspector.models import hub
 from inspector.models.model import model_for
 from tests import tiny
 
@@ -50,7 +49,7 @@ def serve(monkeypatch, online, on_disk=None):
             raise errors.LocalEntryNotFoundError("not cached")
         return on_disk if local_files_only else online(**options)
 
-    monkeypatch.setattr(hub, "snapshot_download", snapshot_download)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
 
 
 GATED = http_error(errors.GatedRepoError, 403)
