@@ -3,7 +3,7 @@
 import streamlit as st
 
 from inspector.dashboard.ui.findings_panel import findings_panel
-from inspector.dashboard.ui.lesson_parts import exercise_reminder
+from inspector.dashboard.ui.lesson_page import exercise_reminder
 from inspector.dashboard.ui.parts import notice, result_of, run_card, show
 from inspector.dashboard.ui.run_tabs import run_tabs
 from inspector.dashboard.ui.step_panel import step_panel

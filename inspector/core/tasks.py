@@ -18,12 +18,12 @@ T = TypeVar("T")
 IDLE_SECONDS = 0.002
 
 
-class Question(Protocol):
+class AnyQuery(Protocol):
     """All that a task's driver knows of a query: whom to ask."""
 
     @property
     def network(self) -> Any:
-        """Its `logits` takes a list of questions, and gives an array for each."""
+        """Its `logits` takes a list of queries, and gives an array for each."""
 
 
 class Reply(NamedTuple):
@@ -31,7 +31,7 @@ class Reply(NamedTuple):
     seconds: float  # this query's share of the pass
 
 
-Task = Generator[Sequence[Question], Sequence[Reply], T]
+Task = Generator[Sequence[AnyQuery], Sequence[Reply], T]
 
 
 class Stop(Exception):
@@ -81,7 +81,7 @@ class Running(Generic[T]):
 
     def __init__(self, task: Task[T]) -> None:
         self.task = task
-        self.queries: Sequence[Question] = ()
+        self.queries: Sequence[AnyQuery] = ()
         self.done = False
         self.resume(None)
 
@@ -141,7 +141,7 @@ def drive(task: Task[T]) -> T:
         task.close()
 
 
-def answer(queries: Sequence[Question]) -> list[Reply]:
+def answer(queries: Sequence[AnyQuery]) -> list[Reply]:
     """One forward pass for each model that is asked."""
     if not queries:
         time.sleep(IDLE_SECONDS)

@@ -8,12 +8,12 @@ from llguidance import LLMatcher, LLTokenizer, grammar_from
 from inspector.engines.engine import SEPARATORS, Rules, Vocabulary
 
 
-class Engine:
+class LlguidanceEngine:
     def __init__(self, vocabulary: Vocabulary) -> None:
         stops = list(vocabulary.stop_tokens)
         self.tokenizer = LLTokenizer(vocabulary.tokenizer_json, eos_token=stops)
 
-    def compile(self, rules: Rules) -> "Matcher":
+    def compile(self, rules: Rules) -> "LlguidanceMatcher":
         constraint = rules.constraint
         if constraint.kind == "schema":
             options: Any = None
@@ -26,11 +26,11 @@ class Engine:
             grammar = grammar_from(constraint.kind, constraint.text)
         else:
             grammar = grammar_from("regex", constraint.pattern)
-        return Matcher(LLMatcher(self.tokenizer, grammar, log_level=0)).checked()
+        return LlguidanceMatcher(LLMatcher(self.tokenizer, grammar, log_level=0)).checked()
 
 
 @dataclass(frozen=True)
-class Matcher:
+class LlguidanceMatcher:
     matcher: LLMatcher
 
     def mask(self) -> bytes:
@@ -38,12 +38,12 @@ class Matcher:
         self.checked()
         return bits
 
-    def advance(self, token: int) -> "Matcher":
+    def advance(self, token: int) -> "LlguidanceMatcher":
         matcher = self.matcher.deep_copy()
         matcher.consume_token(token)
-        return Matcher(matcher).checked()
+        return LlguidanceMatcher(matcher).checked()
 
-    def checked(self) -> "Matcher":
+    def checked(self) -> "LlguidanceMatcher":
         if self.matcher.is_error():  # it never raises
             raise ValueError(self.matcher.get_error())
         return self

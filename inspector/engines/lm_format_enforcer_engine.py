@@ -14,7 +14,7 @@ from inspector.engines.engine import Rules, Vocabulary
 SPACES_IN_A_ROW = {"compact": 0, "flexible": sys.maxsize}
 
 
-class Engine:
+class FormatEnforcerEngine:
     """Prepares the tokens as its transformers integration does, which no longer imports."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
@@ -38,7 +38,7 @@ class Engine:
             vocab_size=self.size,
         )
 
-    def compile(self, rules: Rules) -> "Matcher":
+    def compile(self, rules: Rules) -> "FormatEnforcerMatcher":
         constraint = rules.constraint
         is_schema = constraint.kind == "schema"
         parser = (
@@ -50,11 +50,11 @@ class Engine:
         parser.config.force_json_field_order = rules.key_order == "schema"
         if rules.whitespace in SPACES_IN_A_ROW:
             parser.config.max_consecutive_whitespaces = SPACES_IN_A_ROW[rules.whitespace]
-        return Matcher.after(enforcer, None, ())
+        return FormatEnforcerMatcher.after(enforcer, None, ())
 
 
 @dataclass(frozen=True)
-class Matcher:
+class FormatEnforcerMatcher:
     enforcer: TokenEnforcer
     state: TokenEnforcer.OutputTensorState
     tokens: tuple[int, ...]
@@ -62,8 +62,11 @@ class Matcher:
 
     @classmethod
     def after(
-        cls, enforcer: TokenEnforcer, parent: "Matcher | None", tokens: tuple[int, ...]
-    ) -> "Matcher":
+        cls,
+        enforcer: TokenEnforcer,
+        parent: "FormatEnforcerMatcher | None",
+        tokens: tuple[int, ...],
+    ) -> "FormatEnforcerMatcher":
         # Left alone, the enforcer keeps a list of allowed tokens for every prefix it ever saw.
         enforcer.prefix_states = {parent.tokens: parent.state} if parent else {}
         allowed = np.zeros(enforcer.vocab_size, bool)
@@ -75,5 +78,5 @@ class Matcher:
     def mask(self) -> np.ndarray:
         return self.bits
 
-    def advance(self, token: int) -> "Matcher":
-        return Matcher.after(self.enforcer, self, (*self.tokens, token))
+    def advance(self, token: int) -> "FormatEnforcerMatcher":
+        return FormatEnforcerMatcher.after(self.enforcer, self, (*self.tokens, token))

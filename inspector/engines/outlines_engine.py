@@ -13,7 +13,7 @@ from inspector.engines.engine import Rules, TokenizerGap, Vocabulary
 WHITESPACE = {"default": None, "compact": "", "flexible": r"[ \t\n\r]*"}
 
 
-class Engine:
+class OutlinesEngine:
     def __init__(self, vocabulary: Vocabulary) -> None:
         tokenizer = Tokenizer.from_str(vocabulary.tokenizer_json)
 
@@ -29,7 +29,7 @@ class Engine:
         self.vocabulary = OutlinesVocabulary(stop, spellings)
         self.words = max(vocabulary.size, tokenizer.get_vocab_size()) // 32 + 1
 
-    def compile(self, rules: Rules) -> "Matcher":
+    def compile(self, rules: Rules) -> "OutlinesMatcher":
         constraint = rules.constraint
         if constraint.kind == "schema":
             pattern = build_regex_from_schema(constraint.text, WHITESPACE[rules.whitespace])
@@ -41,7 +41,7 @@ class Engine:
             if "vocabulary" in str(error):
                 raise TokenizerGap(str(error)) from error
             raise
-        return Matcher(_Walker(index, self.words), ())
+        return OutlinesMatcher(_Walker(index, self.words), ())
 
 
 class _Walker:
@@ -65,12 +65,12 @@ class _Walker:
 
 
 @dataclass(frozen=True)
-class Matcher:
+class OutlinesMatcher:
     walker: _Walker
     tokens: tuple[int, ...]
 
     def mask(self) -> np.ndarray:
         return self.walker.mask_after(self.tokens)
 
-    def advance(self, token: int) -> "Matcher":
-        return Matcher(self.walker, (*self.tokens, token))
+    def advance(self, token: int) -> "OutlinesMatcher":
+        return OutlinesMatcher(self.walker, (*self.tokens, token))

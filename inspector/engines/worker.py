@@ -1,7 +1,7 @@
 """Inside the engines' process. Every request is whole, so a killed process is simply replaced."""
 
-import importlib
 import math
+import pkgutil
 import re
 import time
 from collections.abc import Callable
@@ -16,6 +16,13 @@ from inspector.engines.engine import Engine, Matcher, Rules, TokenizerGap, Vocab
 KEPT_CONSTRAINTS = 8  # besides those in use
 IN_USE_SECONDS = 10
 KEPT_PREFIXES = 512
+# By name, since an engine's library is imported only when a case asks for it.
+CLASSES = {
+    "outlines": "inspector.engines.outlines_engine:OutlinesEngine",
+    "xgrammar": "inspector.engines.xgrammar_engine:XgrammarEngine",
+    "llguidance": "inspector.engines.llguidance_engine:LlguidanceEngine",
+    "lm-format-enforcer": "inspector.engines.lm_format_enforcer_engine:FormatEnforcerEngine",
+}
 
 
 class Work(NamedTuple):
@@ -57,8 +64,7 @@ _in_use: TTLCache[tuple[str, Rules], Prefixes] = TTLCache(math.inf, IN_USE_SECON
 
 @lru_cache(maxsize=8)
 def _engine(name: str, digest: str) -> Engine:
-    module = importlib.import_module(f"inspector.engines.{name.replace('-', '_')}_engine")
-    return module.Engine(_vocabularies[digest])
+    return pkgutil.resolve_name(CLASSES[name])(_vocabularies[digest])
 
 
 def _prefixes(digest: str, rules: Rules) -> Prefixes:

@@ -10,7 +10,7 @@ from transformers import PreTrainedTokenizerFast
 from inspector.engines.engine import SEPARATORS, Rules, Vocabulary
 
 
-class Engine:
+class XgrammarEngine:
     def __init__(self, vocabulary: Vocabulary) -> None:
         backend = Tokenizer.from_str(vocabulary.tokenizer_json)
         info = xgrammar.TokenizerInfo.from_huggingface(
@@ -21,7 +21,7 @@ class Engine:
         self.compiler = xgrammar.GrammarCompiler(info, cache_limit_bytes=2**27)
         self.size = vocabulary.size
 
-    def compile(self, rules: Rules) -> "Matcher":
+    def compile(self, rules: Rules) -> "XgrammarMatcher":
         constraint = rules.constraint
         if constraint.kind == "schema":
             compiled = self.compiler.compile_json_schema(
@@ -36,11 +36,11 @@ class Engine:
             compiled = self.compiler.compile_lark(constraint.text)
         else:
             compiled = self.compiler.compile_regex(constraint.pattern)
-        return Matcher(xgrammar.GrammarMatcher(compiled), self.size)
+        return XgrammarMatcher(xgrammar.GrammarMatcher(compiled), self.size)
 
 
 @dataclass(frozen=True)
-class Matcher:
+class XgrammarMatcher:
     matcher: xgrammar.GrammarMatcher
     size: int
 
@@ -49,8 +49,8 @@ class Matcher:
         self.matcher.fill_next_token_bitmask(words)
         return words.numpy()
 
-    def advance(self, token: int) -> "Matcher":
+    def advance(self, token: int) -> "XgrammarMatcher":
         matcher = self.matcher.fork()
         if not matcher.accept_token(token):
             raise ValueError(f"it allowed token {token}, and then did not accept it")
-        return Matcher(matcher, self.size)
+        return XgrammarMatcher(matcher, self.size)

@@ -1,9 +1,9 @@
-"""From the outputs of a watched generate() call to traces, probed with the user's own model."""
+"""From a watched generate() call to traces: the case behind it, and probes on the user's model."""
 
 import dataclasses
 import warnings
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, get_args
 
 import torch
 
@@ -21,12 +21,15 @@ from inspector.models.prompt import Prompt
 from inspector.models.tokenizer import Tokenizer
 from inspector.models.transformers_network import TransformersNetwork
 from inspector.records.case import Case
-from inspector.records.settings import ENGINES
+from inspector.records.settings import ENGINES, MAX_BEAMS, MAX_TOKENS, Device, Precision
 from inspector.records.trace import Attempt, Origin, Provenance, Record
 from inspector.tracking.observer import Observer, Output
-from inspector.tracking.tracked_case import case_of, precision_of, prompt_text
 
 _NOT_PICTURES = ("inputs", "input_ids", "attention_mask", "position_ids", "eos_token_id")
+MAX_EXCHANGES = 16
+UNKNOWN_PROMPT = "(The prompt was not given as text.)"
+_PLACE = "\ue000"  # a private character, which stands for a message's content
+_RERUN_APPLIES = {"TemperatureLogitsWarper", "TopKLogitsWarper", "TopPLogitsWarper"}
 
 
 def trace_of(
@@ -34,15 +37,15 @@ def trace_of(
 ) -> Diagnosed:
     tokenizer, engine = observer.tokenizer, observer.processors.engine
     masked = any(step.masked for step in output.steps)
-    case = dataclasses.replace(case_of(given, model, observer, output.prompt), mask=masked)
+    case = dataclasses.replace(_case_of(given, model, observer, output.prompt), mask=masked)
     provenance = Provenance(
         None,  # a loaded model does not know its revision
         model.device.type,
-        precision_of(model),
+        _precision_of(model),
         tokenizer.size,
         library_versions(engine),
     )
-    prompt = Prompt(prompt_text(observer.library, output.prompt), output.prompt)
+    prompt = Prompt(_prompt_text(observer.library, output.prompt), output.prompt)
     trace = assemble(case, tokenizer, prompt, output.steps, output.cut, provenance)
     trace = drive(runs.validated(trace))
     # The user's stopping criteria end an answer as a stop token does, unless they cut it short.
@@ -118,3 +121,82 @@ def _same_masks(trace: Record, tokenizer: Tokenizer) -> Task[Masks | None]:
             if compiled and (yield from caught(mask_agrees(trace, enforcer))) is True:
                 return masks
     return None
+
+
+def _precision_of(model: Any) -> str:
+    return str(model.dtype).removeprefix("torch.")
+
+
+def _case_of(given: Case, model: Any, observer: Observer, prompt: Sequence[int]) -> Case:
+    """`given` holds what the user told track(): the constraint, and perhaps its engine."""
+    config, processors = observer.config, observer.processors
+    device, precision = model.device.type, _precision_of(model)
+    sampler = {
+        "temperature": config.temperature or 1.0,
+        "top_k": config.top_k or None,
+        "top_p": config.top_p if config.top_p and config.top_p < 1 else None,
+    }
+    left_out = ", ".join(name for name in processors.others if name not in _RERUN_APPLIES)
+    settings: dict[str, Any] = {
+        "note": left_out and f"The tracked call also ran {left_out}. A rerun does not.",
+        "engine": (given.engine == "auto" and processors.engine) or given.engine,
+        "model": model.name_or_path or f"{type(model).__name__} in memory",
+        "device": device if device in get_args(Device) else "auto",
+        "precision": precision if precision in get_args(Precision) else "float32",
+        "max_tokens": min(observer.limit, MAX_TOKENS),
+        **(sampler if config.do_sample else {"beams": min(observer.beams, MAX_BEAMS)}),
+    }
+    case = dataclasses.replace(given, **settings)
+    return case.replace(**_conversation(observer, prompt))
+
+
+def _prompt_text(library: Any, tokens: Sequence[int]) -> str:
+    return library.decode(list(tokens), clean_up_tokenization_spaces=False)
+
+
+def _conversation(observer: Observer, tokens: Sequence[int]) -> dict[str, Any]:
+    """The messages that the chat template turns into these tokens, or else their plain text."""
+    library = observer.library
+    text = _prompt_text(library, tokens)
+    for messages in _readings(observer, text) if library.chat_template else ():
+        if library(_templated(library, messages), add_special_tokens=False).input_ids == [*tokens]:
+            return {"messages": messages}
+    opening = library("").input_ids[:1]  # a rerun puts this token first again
+    if opening and [*tokens[:1]] == opening:
+        text = _prompt_text(library, tokens[1:])
+    return {"prompt": text if text.strip() else UNKNOWN_PROMPT, "chat_template": False}
+
+
+def _readings(observer: Observer, text: str) -> Iterator[list[dict[str, str]]]:
+    """Each way to read the text as the template around a conversation, the simplest first."""
+    tokenizer = observer.tokenizer
+    marks = [tokenizer.piece(token).decode(errors="replace") for token in tokenizer.special_tokens]
+    for exchanges in range(MAX_EXCHANGES):
+        for system in ([], ["system"]):
+            roles = [*system, *["user", "assistant"] * exchanges, "user"]
+            frame = _templated(observer.library, [{"role": r, "content": _PLACE} for r in roles])
+            contents = _between(frame.split(_PLACE), text)
+            if len(contents) != len(roles) or not contents[-1].strip():
+                continue
+            if not any(mark and mark in content for mark in marks for content in contents):
+                yield [{"role": r, "content": c} for r, c in zip(roles, contents, strict=True)]
+
+
+def _between(parts: list[str], text: str) -> list[str]:
+    """What stands between the `parts` in the text. Empty if it is not made that way."""
+    if len(parts) < 2 or not (text.startswith(parts[0]) and text.endswith(parts[-1])):
+        return []
+    contents, rest = [], text.removeprefix(parts[0]).removesuffix(parts[-1])
+    for part in parts[1:-1]:
+        if not part or part not in rest:
+            return []
+        content, _, rest = rest.partition(part)
+        contents.append(content)
+    return [*contents, rest]
+
+
+def _templated(library: Any, messages: list[dict[str, str]]) -> str:
+    try:
+        return library.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+    except Exception:  # a template may refuse a system turn, or want its content in parts
+        return ""

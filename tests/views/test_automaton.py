@@ -11,8 +11,7 @@ from inspector.dashboard.lessons.course import BUILT_IN
 from inspector.engines import sandbox
 from inspector.engines.sandboxed import drawable
 from inspector.records import trace_file
-from inspector.views.state_diagram import arrows, automaton_dot
-from inspector.views.state_walk import pattern_of, walk_to
+from inspector.views.states import arrows, automaton_dot, pattern_of, walk_to
 
 RECORDED = [trace_file.load(path) for path in sorted((BUILT_IN / "recorded").glob("*.json"))]
 UNDER_A_PATTERN = [trace for trace in RECORDED if pattern_of(trace)]

@@ -9,20 +9,19 @@ from typing import Any
 from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.home import SAMPLES, data_folder
-from inspector.dashboard.lessons.facts import fact
 from inspector.dashboard.lessons.lesson import Lesson, Question, read_lesson
-from inspector.dashboard.lessons.prose import as_text
+from inspector.dashboard.lessons.prose import as_text, fact
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.readers.case_file import load_case, sample_files
 from inspector.records import trace_file
 from inspector.records.case import Case
-from inspector.views.state_walk import pattern_of
+from inspector.views.states import pattern_of
 
 BUILT_IN = SAMPLES / "lessons"
 
 
 @dataclass(frozen=True)
-class Run:
+class LessonRun:
     case: Case  # as the lesson states it; a trace's own has the engine that ran filled in
     recording: Path
 
@@ -32,7 +31,7 @@ class Recorded:
     """A lesson that is ready to show."""
 
     lesson: Lesson
-    runs: Mapping[str, Run]
+    runs: Mapping[str, LessonRun]
     traces: Mapping[str, Diagnosed]
 
 
@@ -82,19 +81,21 @@ def load_lesson(path: Path) -> Recorded:
         return Recorded(lesson, runs, traces)
 
 
-def runs_of(lesson: Lesson, path: Path) -> dict[str, Run]:
+def runs_of(lesson: Lesson, path: Path) -> dict[str, LessonRun]:
     runs = {}
     for name, stated in lesson.runs.items():
         with files.naming(f"Run '{name}'"):
             if isinstance(stated, dict):
                 recording = path.parent / "recorded" / f"{lesson_name(path)}-{name}.json"
-                runs[name] = Run(_case(stated), recording)
+                runs[name] = LessonRun(_case(stated), recording)
             elif stated.lower().endswith(".json"):
                 if Path(stated).name != stated:
                     raise InspectorError("Put the trace beside the lesson, and give only its name.")
-                runs[name] = Run(trace_file.load(path.parent / stated).case, path.parent / stated)
+                runs[name] = LessonRun(
+                    trace_file.load(path.parent / stated).case, path.parent / stated
+                )
             else:
-                runs[name] = Run(_example(stated), SAMPLES / "recorded" / f"{stated}.json")
+                runs[name] = LessonRun(_example(stated), SAMPLES / "recorded" / f"{stated}.json")
     return runs
 
 
@@ -118,7 +119,7 @@ def _check_views(question: Question, trace: Diagnosed) -> None:
         raise InspectorError("It has no whole options to show.")
 
 
-def _recording(name: str, run: Run) -> Diagnosed:
+def _recording(name: str, run: LessonRun) -> Diagnosed:
     if not run.recording.is_file():
         raise InspectorError(
             f"Run '{name}' has no recording. Run its case, save the trace beside the lesson, "

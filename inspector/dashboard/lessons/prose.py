@@ -1,19 +1,26 @@
-"""A lesson's text, with its {{figures}} filled in.
+"""A lesson's text, with its figures read from its traces: {{person.text}}, {{person.6.p John}}.
 
 The only markup is a blank line, `code` and **bold**. A figure may be a model's text, so it goes in
 after the markup has been read.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html import escape
+from typing import TypeVar
 
-from inspector.dashboard.lessons.facts import fact
+from inspector.core.errors import InspectorError
+from inspector.core.text import percent
 from inspector.diagnosis.diagnosed import Diagnosed
-from inspector.views.tokens import inert
+from inspector.records.step import Candidate
+from inspector.records.trace import Option
+from inspector.views.tokens import inert, label
 
 _FIGURE = re.compile(r"\{\{([^{}]+)\}\}")
 _SLOT = "\0"  # `inert` leaves none in the text
+T = TypeVar("T")
+RARE = 0.001
+_NAME = re.compile(r"([\w-]+)\.(?:(\d{1,6})\.)?(\w+)(?: (.+))?")
 
 
 def as_text(template: str, traces: Mapping[str, Diagnosed]) -> str:
@@ -31,3 +38,76 @@ def as_html(template: str, traces: Mapping[str, Diagnosed]) -> str:
 
 def _tag(found: re.Match[str]) -> str:
     return f"<code>{found[1]}</code>" if found[1] else f"<b>{found[2]}</b>"
+
+
+def chance(share: float) -> str:
+    """A percentage, or "1 in 210,000" where that would need an exponent."""
+    if not 1e-15 < share < RARE:
+        return percent(share)
+    odds = float(f"{1 / share:.2g}")
+    for size, word in ((1e9, "billion"), (1e6, "million")):
+        if odds >= size:
+            return f"1 in {odds / size:,g} {word}"
+    return f"1 in {odds:,.0f}"
+
+
+def fact(name: str, traces: Mapping[str, Diagnosed]) -> str:
+    """`run.figure` or `run.step.figure`, then perhaps a space and a token or an option."""
+    try:
+        if not (parsed := _NAME.fullmatch(name.strip())):
+            raise InspectorError("write run.figure or run.step.figure.")
+        run, step, figure, subject = parsed.groups()
+        trace = _one_of(traces, run, "run")
+        known = _of_run(trace, subject) if step is None else _of_step(trace, int(step), subject)
+        return _one_of(known, figure, "figure")()
+    except InspectorError as error:
+        raise InspectorError(f"In '{name.strip()}': {error}") from None
+
+
+def _of_run(trace: Diagnosed, subject: str | None) -> dict[str, Callable[[], str]]:
+    def option() -> Option:
+        choices = trace.scored_options
+        options = {each.text: each for choice in choices for each in choice.options}
+        return _one_of(options, subject or "", "option")
+
+    return {
+        "text": lambda: trace.text,
+        "valid": lambda: "yes" if trace.valid else "no",
+        "ending": lambda: trace.stop_reason,
+        "steps": lambda: str(len(trace.steps)),
+        "engine": lambda: trace.engine or "none",
+        "vocabulary": lambda: f"{trace.provenance.vocabulary_size:,}",
+        "whole": lambda: chance(option().score),
+        "masked": lambda: chance(option().constrained_score),
+    }
+
+
+def _of_step(trace: Diagnosed, index: int, subject: str | None) -> dict[str, Callable[[], str]]:
+    step = trace.steps[trace.step_index(index)]
+
+    def name(token: int) -> str:
+        stops = trace.stop_reason == "stop" and token == trace.steps[-1].token
+        return "(stop)" if stops else label(trace, token)
+
+    def candidate() -> Candidate:
+        if subject is None:
+            return step.generated
+        return _one_of({name(each.token): each for each in step.candidates}, subject, "token")
+
+    return {
+        "token": lambda: name(step.token),
+        "leader": lambda: name(step.leading.token),
+        "leader_p": lambda: chance(step.leading.score),
+        "p": lambda: chance(candidate().score),
+        "q": lambda: chance(candidate().constrained_score),
+        "gap": lambda: chance(step.leading.score - step.generated.score),
+        "blocked": lambda: chance(step.blocked),
+        "allowed": lambda: f"{step.allowed_count:,}",
+        "status": lambda: step.status,
+    }
+
+
+def _one_of(known: Mapping[str, T], name: str, what: str) -> T:
+    if name not in known:
+        raise InspectorError(f"no {what} '{name}'. There are: {', '.join(list(known)[:12])}.")
+    return known[name]

@@ -12,8 +12,7 @@ from inspector.dashboard.ui.parts import notice, show
 from inspector.dashboard.ui.step_panel import choose_step, chosen_step
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.engines.sandboxed import drawable
-from inspector.views.state_diagram import automaton_dot
-from inspector.views.state_walk import HEADER, pattern_of, walk_to
+from inspector.views.states import HEADER, automaton_dot, pattern_of, walk_to
 
 # Graphviz writes black text, which the dark theme would hide.
 STYLE = """<style>

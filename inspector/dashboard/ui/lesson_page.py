@@ -1,15 +1,34 @@
-"""The way through the lessons, one part on the screen at a time."""
+"""The way through the lessons, one screen at a time: predict and reveal, or the exercise."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import streamlit as st
 
+from inspector.core.home import DASHBOARD
+from inspector.dashboard.lessons import cards
 from inspector.dashboard.lessons.cards import STYLE
-from inspector.dashboard.lessons.course import Recorded
-from inspector.dashboard.ui.lesson_parts import exercise_screen, part_screen
-from inspector.dashboard.ui.parts import literal
+from inspector.dashboard.lessons.course import Recorded, load_course
+from inspector.dashboard.lessons.lesson import Question
+from inspector.dashboard.lessons.prose import as_html, as_text
+from inspector.dashboard.ui.automaton_panel import strip_with_automaton
+from inspector.dashboard.ui.parts import literal, refusals, run_card, show
+from inspector.dashboard.ui.playgrounds import (
+    automaton_playground,
+    mask_playground,
+    sampler_playground,
+)
+from inspector.dashboard.ui.run_tabs import options_view, table_view
+from inspector.dashboard.ui.step_panel import step_view
 from inspector.dashboard.ui.visit import current
+from inspector.diagnosis.diagnosed import Diagnosed
+
+LEARN = DASHBOARD / "pages" / "learn.py"
+PLAYGROUNDS = {
+    "mask": mask_playground,
+    "sampler": sampler_playground,
+    "automaton": automaton_playground,
+}
 
 
 class Screen(NamedTuple):
@@ -90,3 +109,113 @@ def _back_and_next(screens: list[Screen], here: Screen) -> None:
                 label, on_click=_go, args=(following,), icon=":material/arrow_forward:",
                 icon_position="right",
             )  # fmt: skip
+
+
+def part_screen(recorded: Recorded, name: str, number: int) -> None:
+    part = recorded.lesson.parts[number - 1]
+    _say(recorded, part.text)
+    if part.playground:
+        with st.container(border=True), refusals():
+            PLAYGROUNDS[part.playground]()
+    if question := part.question:
+        key = f"{name}/{number}"
+        st.html(cards.case_card(recorded.runs[question.run].case))
+        _say(recorded, question.ask, "ask")
+        if (predicted := _prediction(recorded, question, f"prediction/{key}")) is not None:
+            right = predicted == question.answer
+            answer = as_text(question.answer, recorded.traces)
+            explanation = as_html(question.explain, recorded.traces)
+            st.html(cards.reveal(right, answer, explanation))
+            _views(recorded.traces, question, key)
+
+
+def _say(recorded: Recorded, text: str, kind: str = "") -> None:
+    if text.strip():
+        st.html(cards.prose(as_html(text, recorded.traces), kind))
+
+
+def _prediction(recorded: Recorded, question: Question, key: str) -> str | None:
+    """One click commits to it. It is kept as text, so that it lapses if the lesson is rewritten."""
+    visit = current()
+    predicted = visit.draft.get(key) if visit.draft.get(key) in question.options else None
+    with st.container(horizontal=True, vertical_alignment="center", key="lesson-options"):
+        for index, option in enumerate(question.options):
+            st.button(
+                literal(as_text(option, recorded.traces)),
+                key=f"{key}/{index}",
+                type="primary" if option == predicted else "secondary",
+                disabled=predicted not in (None, option),
+                on_click=visit.remember,
+                kwargs={key: option},
+            )
+        if predicted is not None:
+            st.button("Ask again", type="tertiary", on_click=visit.remember, kwargs={key: None})
+    return predicted
+
+
+def _views(traces: Mapping[str, Diagnosed], question: Question, key: str) -> None:
+    trace = traces[question.run]
+    key = f"{key}-{trace.id}"
+    for view in dict.fromkeys(question.show):
+        match view:
+            case "output":
+                st.html(cards.output_card(trace))
+            case "verdict":
+                show("verdict", trace)
+            case "steps":
+                step_view(trace, key, question.step)
+            case "automaton":
+                strip_with_automaton(trace, key, question.step)
+            case "table":
+                table_view(trace, choosing=False)
+            case "options":
+                options_view(trace)
+    _run_cards({title: traces[run] for title, run in question.beside.items()})
+    model = trace.case.model.rpartition("/")[2]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show("faint", f"Recorded from a real run of {model}. Another model may differ.")
+        opening = question.show and st.button("Open this run on Inspect", type="tertiary")
+    if opening:
+        with refusals():
+            current().open(current().keep(trace), question.step)
+
+
+def _run_cards(traces: Mapping[str, Diagnosed]) -> None:
+    for index, (title, trace) in enumerate(traces.items()):
+        run_card(trace, title, f"lesson-run-{index}")
+
+
+def exercise_screen(recorded: Recorded, name: str) -> None:
+    visit, exercise = current(), recorded.lesson.exercise
+    start, answer = recorded.runs[exercise.start].case, recorded.runs[exercise.answer].case
+    _say(recorded, exercise.task, "ask")
+    st.html(cards.case_card(start))
+    st.html(cards.output_card(recorded.traces[exercise.start]))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        opening = st.button("Try it on Inspect", type="primary")
+        show("faint", "The case is put in the editor. Pressing Run there needs the model.")
+    if opening:
+        with refusals():
+            run_id = visit.keep(recorded.traces[exercise.start])
+            visit.edit(start)
+            visit.remember(exercise=name)
+            visit.open(run_id)
+    if visit.widget(st.toggle, f"solution/{name}", "Show a recorded answer", False):
+        st.html(cards.case_card(answer, before=start))
+        _run_cards({"Recorded": recorded.traces[exercise.answer]})
+        _say(recorded, exercise.explain)
+
+
+def exercise_reminder() -> None:
+    """For Inspect: the task that the learner came with, and the way back to its lesson."""
+    visit = current()
+    name = visit.draft.get("exercise")
+    if not name or not (recorded := load_course().lessons.get(name)):
+        return
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, border=True):
+        st.html(cards.reminder(as_html(recorded.lesson.exercise.task, recorded.traces)))
+        leaving = st.button("Back to the lesson")
+        st.button("Hide", type="tertiary", on_click=visit.remember, kwargs={"exercise": None})
+    if leaving:
+        visit.remember(exercise=None)
+        st.switch_page(LEARN, query_params={"lesson": name})

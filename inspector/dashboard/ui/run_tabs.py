@@ -16,7 +16,7 @@ from inspector.records import trace_file
 from inspector.views import figures, tables
 from inspector.views.export import to_python, to_request
 from inspector.views.report import report
-from inspector.views.state_walk import pattern_of
+from inspector.views.states import pattern_of
 
 COLUMNS = {
     "step": "Step",

@@ -4,8 +4,7 @@ import pytest
 
 from inspector.core.home import SAMPLES
 from inspector.dashboard.lessons import cards
-from inspector.dashboard.lessons.facts import chance, fact
-from inspector.dashboard.lessons.prose import as_html
+from inspector.dashboard.lessons.prose import as_html, chance, fact
 from inspector.records import trace_file
 from inspector.records.case import Case
 

@@ -1,4 +1,4 @@
-"""From logits to a drawn token, live, on the teaching vocabulary."""
+"""The live parts of lessons, on a teaching vocabulary: the mask, the sampler and the automaton."""
 
 import secrets
 from collections.abc import Collection
@@ -7,14 +7,20 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from inspector.constraints.automaton import Automaton
 from inspector.core.text import percent
 from inspector.dashboard.lessons import teaching
-from inspector.dashboard.ui.parts import chart, show
+from inspector.dashboard.ui.automaton_panel import automaton_picture
+from inspector.dashboard.ui.parts import chart, literal, notice, show
 from inspector.dashboard.ui.visit import current
+from inspector.engines.sandboxed import drawable
 from inspector.views.charts import ALLOWED, BLOCKED, plain
 from inspector.views.figures import paired_bars
+from inspector.views.states import way
+from inspector.views.tokens import legible
 
 DRAWS = 100
+MAX_PATTERN = 80
 
 
 def mask_playground() -> None:
@@ -82,3 +88,55 @@ def _bars(
     for panel in bars["data"]:  # a zero here is exact, not rounded as in a trace
         panel["text"] = [percent(share) for share in panel["x"]]
     chart(bars, "teaching-bars")
+
+
+def automaton_playground() -> None:
+    visit = current()
+    pattern = visit.widget(
+        st.text_input, "pattern", "Pattern (press Enter)", teaching.PATTERN, max_chars=MAX_PATTERN
+    )
+    if not pattern:
+        notice(f"Type a pattern, such as {teaching.PATTERN}")
+        return
+    automaton = drawable(pattern)
+    written_under, written = visit.draft.get("written", ("", []))
+    written = written if written_under == pattern else []
+
+    def write(tokens: list[str]) -> None:
+        visit.remember(written=[pattern, tokens])
+
+    states = automaton.walk("".join(written)) or [0]
+    last_path = states[-1 - len(written[-1]) :] if written else []
+    automaton_picture(automaton, states[-1], last_path)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice(_written_so_far(automaton, written, last_path))
+        st.button("Undo", on_click=write, args=(written[:-1],), disabled=not written)
+        st.button("Start again", on_click=write, args=([],), disabled=not written)
+    show(
+        "faint",
+        "A teaching vocabulary, not a real model's. Greyed tokens are blocked; point at one to see "
+        "why. ␣ is a space.",
+    )
+    with st.container(horizontal=True, gap="xsmall", key="lesson-tokens"):
+        for index, token in enumerate(teaching.vocabulary(automaton)):
+            allowed = automaton.walk(token, states[-1]) is not None
+            st.button(
+                literal(legible(token.encode())),
+                key=f"token-{index}",
+                help=literal(way(automaton, states[-1], token)),
+                type="primary" if allowed else "secondary",
+                disabled=not allowed,
+                on_click=write,
+                args=([*written, token],),
+            )
+
+
+def _written_so_far(automaton: Automaton, written: list[str], last_path: list[int]) -> str:
+    state = last_path[-1] if last_path else 0
+    ending = (
+        "It may end here: the double ring." if state in automaton.finals else "It may not end here."
+    )
+    if not written:
+        return f"Nothing is written yet. {ending}"
+    crossed = way(automaton, last_path[0], written[-1])
+    return f"Written: “{''.join(written)}”. The last token went {crossed}. {ending}"
