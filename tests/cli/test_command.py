@@ -9,7 +9,7 @@ import pytest
 from pydantic import BaseModel
 
 import inspector
-from inspector.cli import main
+from inspector.cli.main import main
 from inspector.core.home import SAMPLES
 from inspector.core.tasks import Watcher
 from inspector.models import hub
