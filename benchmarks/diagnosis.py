@@ -31,7 +31,8 @@ def labelled(name):
     found = []
     for arguments in json.loads((LABELLED / f"{name}.json").read_text("utf-8")):
         if expect := arguments.pop("expect", None):
-            found.append(Labelled(inspector.make_case(**{"max_tokens": 128} | arguments), expect))
+            arguments.setdefault("max_tokens", 128)
+            found.append(Labelled(inspector.make_case(**arguments), expect))
     return found
 
 

@@ -44,8 +44,10 @@ with refusals():
             cases = variants.samples(case, count)
         elif models:
             cases = variants.across_models(case, visit.policy.models_for(case))
+        elif engines:
+            cases = variants.across_engines(case)
         else:
-            cases = variants.across_engines(case) if engines else variants.across_approaches(case)
+            cases = variants.across_approaches(case)
         visit.start(jobs.Sample(cases) if sampling else jobs.RunMany(cases), "compare")
         st.session_state["picked"] = []
 

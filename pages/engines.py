@@ -22,7 +22,8 @@ st.caption(
 with st.container():
     if st.button("Run the case on every engine", type="primary"):
         with refusals():
-            if (case := visit.case()).constraint is None:
+            case = visit.case()
+            if case.constraint is None:
                 raise InspectorError("The case has no constraint. Choose one in the editor.")
             visit.start(jobs.RunMany(across_engines(case)), "engines")
     if results := result_of(visit.ticket("engines")):
@@ -41,9 +42,12 @@ with st.container():
 
 st.markdown("##### Would they allow this output?")
 text = visit.widget(
-    st.text_area, "pasted_output", "An output that you expect, or got in production", height=80,
+    st.text_area,
+    "pasted_output",
+    "An output that you expect, or got in production",
+    height=80,
     placeholder='{"weight_kg": 2.75}',
-)  # fmt: skip
+)
 with st.container(horizontal=True):
     checking = st.button("Check it", help="Needs only the tokenizer, so any size of model will do")
     replaying = st.button("Replay it through the model", help="A full trace of this very text")

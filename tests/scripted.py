@@ -10,8 +10,19 @@ from inspector.records.trace import Attempt, Evidence, Probe, Provenance
 
 STOP = "<stop>"
 HOSTILE = [
-    *("<script>alert(1)</script>", "</script>", "<img src=x onerror=alert(1)>", "<b>", "<br>"),
-    *("$x$", ":red[x]", "![](x)", "=1+1", "\x1b[31m", "🙂", "\u202eשלום", "[bold]x[/bold]"),
+    "<script>alert(1)</script>",
+    "</script>",
+    "<img src=x onerror=alert(1)>",
+    "<b>",
+    "<br>",
+    "$x$",
+    ":red[x]",
+    "![](x)",
+    "=1+1",
+    "\x1b[31m",
+    "🙂",
+    "\u202eשלום",
+    "[bold]x[/bold]",
 ]
 
 
@@ -19,7 +30,8 @@ def scripted(prompt, *tokens, finished=True, **options):
     """A token is its text, or (text, blocked leader, what the model wrote after that leader)."""
     case = inspector.make_case(prompt, **options)
     script = [(each,) if isinstance(each, str | bytes) else each for each in tokens]
-    script += [(STOP,)] * finished
+    if finished:
+        script.append((STOP,))
     texts = list(dict.fromkeys([STOP, *(text for each in script for text in each[:2])]))
     steps, probes = [], []
     for index, (text, *wanted) in enumerate(script):

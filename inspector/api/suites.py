@@ -58,8 +58,10 @@ class SuiteResult(Standings):
     def trace(self, row: int, variant: str = BASE) -> Trace:
         """The whole trace of a row. Rows count from 1."""
         found = next((each for each in self.scorecard_of(variant).rows if each.number == row), None)
-        if found is None or found.error:
-            raise InspectorError(f"Row {row} has no trace. {found.error if found else ''}".strip())
+        if found is None:
+            raise InspectorError(f"Row {row} has no trace.")
+        if found.error:
+            raise InspectorError(f"Row {row} has no trace. {found.error}")
         return Trace.of(RowStore().trace(found.key))
 
     def try_fixes(self, fixes: Sequence[Fix] | None = None) -> "SuiteResult":

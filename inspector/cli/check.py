@@ -33,9 +33,16 @@ FAILED = 1
 @click.option("--report", metavar="FILE", help="Write an HTML report that works offline.")
 @click.option("--traces", metavar="FOLDER", help="Save the trace of each row that has a fault.")
 def check(
-    suite_file: str | None, try_fixes: bool, form: str, save: str | None, junit: str | None,
-    csv: str | None, report: str | None, traces: str | None, **flags: Any,
-) -> None:  # fmt: skip
+    suite_file: str | None,
+    try_fixes: bool,
+    form: str,
+    save: str | None,
+    junit: str | None,
+    csv: str | None,
+    report: str | None,
+    traces: str | None,
+    **flags: Any,
+) -> None:
     """Run a prompt with {{column}} placeholders over a table of inputs, and gate it.
 
     SUITE is a suite file. Flags change what it says, or stand in its place:
@@ -47,14 +54,16 @@ def check(
     same command goes on from the rows that were finished.
     """
     result = _run(make_suite(suite_file, **given(flags)))
-    writers = (result.save, result.save_junit, result.save_csv, result.save_report)
-    for write, path in zip(writers, (save, junit, csv, report), strict=True):
-        if path:
-            write(path)
+    if save:
+        result.save(save)
+    if junit:
+        result.save_junit(junit)
+    if csv:
+        result.save_csv(csv)
+    if report:
+        result.save_report(report)
     if traces:
-        _make_folder(Path(traces))
-        for row in (row for row in result.base.ran if any(row.badness)):
-            result.trace(row.number).save(Path(traces) / f"row-{row.number}.json")
+        _save_faulty_traces(result, Path(traces))
     fixes = result.fixes() if try_fixes or form == "text" else []
     tried = _run(with_fixes(result.suite, fixes), result) if try_fixes and fixes else None
     _print(result, fixes, tried, form, try_fixes)
@@ -74,16 +83,21 @@ def _run(suite: Suite, earlier: SuiteResult | None = None) -> SuiteResult:
         watcher.clear()
 
 
-def _make_folder(folder: Path) -> None:
+def _save_faulty_traces(result: SuiteResult, folder: Path) -> None:
     with files.naming(folder):
         folder.mkdir(parents=True, exist_ok=True)
+    for row in result.base.ran:
+        if any(row.badness):
+            result.trace(row.number).save(folder / f"row-{row.number}.json")
 
 
 def _print(
     result: SuiteResult, fixes: list[Fix], tried: SuiteResult | None, form: str, asked: bool
 ) -> None:
     if form == "json":
-        more = {"fixes": result_file.fixes_data(fixes, tried) if tried else []} if asked else {}
+        more = {}
+        if asked:
+            more["fixes"] = result_file.fixes_data(fixes, tried) if tried else []
         click.echo(result_file.dumps(result, **more), nl=False)
     elif form == "csv":
         click.echo(frames.rows_csv(tried or result), nl=False)

@@ -14,7 +14,9 @@ from inspector.core.errors import InspectorError
 from inspector.dashboard.launch import launch
 from inspector.views.tokens import inert
 
-BAD_INPUT, OUR_FAULT, INTERRUPTED = 2, 3, 130  # 1 is a suite that fails its gate
+BAD_INPUT = 2  # 1 is a suite that fails its gate
+OUR_FAULT = 3
+INTERRUPTED = 130
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -28,9 +28,15 @@ from inspector.views.tokens import inert
 @click.option("--save", metavar="FILE", help="Save the trace.")
 @click.option("--report", metavar="FILE", help="Write an HTML report that works offline.")
 def run(
-    case_file: str | None, probes: bool, replay: str | None, try_fixes: bool, form: str,
-    save: str | None, report: str | None, **flags: Any,
-) -> None:  # fmt: skip
+    case_file: str | None,
+    probes: bool,
+    replay: str | None,
+    try_fixes: bool,
+    form: str,
+    save: str | None,
+    report: str | None,
+    **flags: Any,
+) -> None:
     """Run one case, and show what the constraint did.
 
     CASE is a case file, a saved trace, or a server request. Flags change what it says.
@@ -63,8 +69,10 @@ def _case(case_file: str | None, options: dict[str, Any]) -> Case:
 
 def _print(trace: Trace, trials: list[Trial] | None, form: str) -> None:
     if form == "json":
-        fixes = {} if trials is None else {"fixes": [trial_data(trial) for trial in trials]}
-        click.echo(json.dumps(trace_data(trace) | fixes, indent=2))
+        data = trace_data(trace)
+        if trials is not None:
+            data["fixes"] = [trial_data(trial) for trial in trials]
+        click.echo(json.dumps(data, indent=2))
     elif form == "csv":
         click.echo(tables.to_csv(trace.table()), nl=False)
     else:

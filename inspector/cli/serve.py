@@ -65,9 +65,8 @@ def prepare(models: tuple[str, ...], target: str | None, source: str | None) -> 
             hub.copy_model(Path(source) / name, hub.prepared_folder() / name)
         folder = hub.fetch(name, DownloadWatcher())
         if target:
-            hub.copy_model(
-                folder, Path(target) / (Path(name).name if Path(name).is_dir() else name)
-            )
+            place = Path(name).name if Path(name).is_dir() else name
+            hub.copy_model(folder, Path(target) / place)
         click.echo(f"Ready: {name}")
     # The first run on a machine compiles the CPU kernels, and shows that all is in place.
     traces.run("Hello", choices=["Hi"], model=names[0], probes=False)

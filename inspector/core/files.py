@@ -133,10 +133,12 @@ def parse_data(text: str) -> Any:
 
 
 def check_size(data: Any, max_values: int, max_depth: int = MAX_DEPTH) -> None:
-    pending, seen = [(data, 1)], 0
+    pending = [(data, 1)]
+    seen = 0
     while pending:
         value, depth = pending.pop()
-        if (seen := seen + 1) > max_values:
+        seen += 1
+        if seen > max_values:
             raise InspectorError(f"The data holds over {max_values:,} values.")
         if isinstance(value, dict | list | tuple):
             if depth > max_depth:

@@ -13,7 +13,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from inspector.dashboard.policy import Policy
 
-ACCESS_COOKIE, VISITOR_COOKIE = "logit_inspector_access", "logit_inspector_visitor"
+ACCESS_COOKIE = "logit_inspector_access"
+VISITOR_COOKIE = "logit_inspector_visitor"
 LOCAL_OWNER = "local"
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that looks like another on a projector
 _ASKING = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Logit Inspector</title>
@@ -69,7 +70,8 @@ class Gate:
             return PlainTextResponse(
                 "To share the dashboard, run logit-inspector --host 0.0.0.0", 403
             )
-        expected, typed = _digest(self.policy.code), request.query_params.get("code")
+        expected = _digest(self.policy.code)
+        typed = request.query_params.get("code")
         visitor = re.fullmatch("[0-9a-f]{32}", request.cookies.get(VISITOR_COOKIE, ""))
         if typed is not None and hmac.compare_digest(_digest(typed), expected):
             url = request.url.remove_query_params("code")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import secrets
+import subprocess
 import threading
 from collections import Counter
 from contextlib import suppress
@@ -42,7 +43,7 @@ class Ticket(Generic[T]):
 class Queue:
     def __init__(self, store: RunStore, policy: Policy) -> None:
         self.store, self.policy = store, policy
-        self.process: Any = None
+        self.process: subprocess.Popen[bytes] | None = None
         self._channel: processes.Channel | None = None
         self._tickets: dict[str, Ticket[Any]] = {}  # oldest first
         self._lock = threading.RLock()
@@ -78,9 +79,10 @@ class Queue:
 
     def find(self, owner: str, key: str) -> Ticket[Any] | None:
         with self._lock:
-            return next(
-                (j for j in self._tickets.values() if (j.owner, j.key) == (owner, key)), None
-            )
+            for ticket in self._tickets.values():
+                if ticket.owner == owner and ticket.key == key:
+                    return ticket
+        return None
 
     def place(self, ticket: Ticket[Any]) -> int:
         """1 for the job that is next; 0 for one that has started."""
@@ -93,7 +95,8 @@ class Queue:
             if ticket.state == "queued":
                 self._end(ticket, "stopped", None)
             elif ticket.state == "running":
-                ticket.stage, ticket.stopping = "Stopping", True
+                ticket.stage = "Stopping"
+                ticket.stopping = True
                 self._send(Halt(ticket.id))
 
     def close(self) -> None:
@@ -101,11 +104,12 @@ class Queue:
         if self.process:
             self.process.kill()
 
+    def _running_by_owner(self) -> Counter[str]:
+        return Counter(each.owner for each in self._tickets.values() if each.state == "running")
+
     def _in_turn(self) -> list[Ticket[Any]]:
         """The waiting jobs: everyone's first, then everyone's second, and so on."""
-        ahead = Counter(
-            ticket.owner for ticket in self._tickets.values() if ticket.state == "running"
-        )
+        ahead = self._running_by_owner()
         turns = {}
         for ticket in self._tickets.values():
             if ticket.state == "queued":
@@ -114,14 +118,14 @@ class Queue:
         return sorted(turns, key=turns.__getitem__)
 
     def _admit(self) -> None:
-        running = Counter(
-            ticket.owner for ticket in self._tickets.values() if ticket.state == "running"
-        )
+        running = self._running_by_owner()
         each = AT_ONCE_EACH if self.policy.shared else AT_ONCE
         for ticket in self._in_turn():
             if running.total() < AT_ONCE and running[ticket.owner] < each and not self._closed:
                 running[ticket.owner] += 1
-                ticket.state, ticket.tries, ticket.tokens = "running", ticket.tries + 1, []
+                ticket.state = "running"
+                ticket.tries += 1
+                ticket.tokens = []
                 self._send(Begin(ticket.id, ticket.job))
 
     def _send(self, message: Begin | Halt) -> None:
@@ -163,6 +167,7 @@ class Queue:
 
     def _after_death(self) -> None:
         """What was running starts again, once."""
+        assert self.process
         self.process.wait()
         with self._lock:
             self._channel = None

@@ -24,9 +24,13 @@ EVERYWHERE = ("0.0.0.0", "::")
 
 
 def launch(
-    port: int | None, host: str, models: tuple[str, ...], code: str | None, browser: bool,
+    port: int | None,
+    host: str,
+    models: tuple[str, ...],
+    code: str | None,
+    browser: bool,
     opening: Diagnosed | None = None,
-) -> None:  # fmt: skip
+) -> None:
     port = _free_port(host, port)
     query = {}
     if code or not access.is_loopback(host):
@@ -43,20 +47,26 @@ def launch(
         query["run"] = secrets.token_hex(8)
         services.store.add(access.LOCAL_OWNER, dataclasses.replace(opening, id=query["run"]))
     names = [*_addresses(), "127.0.0.1"] if host in EVERYWHERE else [host]
-    links = [
-        f"http://{f'[{n}]' if ':' in n else n}:{port}/?{urlencode(query)}".rstrip("?")
-        for n in names
-    ]
+    links = [_link(name, port, query) for name in names]
     threading.Thread(target=_announce, args=(names[-1], port, links, browser), daemon=True).start()
 
     from streamlit.web import cli
 
-    settings = {"address": host, "port": port, "headless": "true"}
-    settings["maxUploadSize"] = services.policy.upload_megabytes
+    settings = {
+        "address": host,
+        "port": port,
+        "headless": "true",
+        "maxUploadSize": services.policy.upload_megabytes,
+    }
     flags = [f"--server.{name}={value}" for name, value in settings.items()]
     # Streamlit's own greeting asks a web service for this machine's public address.
     arguments = ["run", str(DASHBOARD / "app.py"), *flags, "--logger.hideWelcomeMessage=true"]
     cli.main(arguments, prog_name="streamlit", standalone_mode=False)
+
+
+def _link(host: str, port: int, query: dict[str, str]) -> str:
+    name = f"[{host}]" if ":" in host else host
+    return f"http://{name}:{port}/?{urlencode(query)}".rstrip("?")
 
 
 def _free_port(host: str, wanted: int | None) -> int:
@@ -87,8 +97,11 @@ def _announce(host: str, port: int, links: list[str], browser: bool) -> None:
         except OSError:
             time.sleep(0.05)
     policy = services.policy
-    lines = [f"{'Join at' if policy.shared else 'Logit Inspector is at'} {link}" for link in links]
-    lines += [f"Access code: {policy.code}", f"Models: {', '.join(policy.models)}"] * policy.shared
+    if policy.shared:
+        lines = [f"Join at {link}" for link in links]
+        lines += [f"Access code: {policy.code}", f"Models: {', '.join(policy.models)}"]
+    else:
+        lines = [f"Logit Inspector is at {link}" for link in links]
     print(*lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
     if browser:
         webbrowser.open(links[-1])

@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from inspector.core.database import transaction
 from inspector.core.errors import InspectorError
 from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.diagnosis.verdict import Level
 from inspector.records import trace_file
 
 OPEN_STEPS = 20_000  # traces stay parsed up to this many steps in all
@@ -26,7 +27,7 @@ create table if not exists drafts (owner text primary key, draft text);
 class Listed(NamedTuple):
     id: str
     created: str
-    level: str
+    level: Level
     title: str
 
 
@@ -69,9 +70,8 @@ class RunStore:
 
     def delete(self, owner: str, run_id: str) -> None:
         with transaction(self.path, TABLES) as database:
-            if database.execute(
-                "delete from runs where id = ? and owner = ?", (run_id, owner)
-            ).rowcount:
+            query = "delete from runs where id = ? and owner = ?"
+            if database.execute(query, (run_id, owner)).rowcount:
                 with self._lock:
                     self._open.pop(run_id, None)
 

@@ -32,7 +32,8 @@ def search(
     writer: Writer, enforcer: Enforcer, start: Sequence[Step], width: int, limit: int
 ) -> Task[list[Beam]]:
     """The `width` best outputs, by mean log p. If all meet a dead end, those that got furthest."""
-    stops, limit = writer.tokenizer.stop_tokens, min(limit, writer.room)
+    stops = writer.tokenizer.stop_tokens
+    limit = min(limit, writer.room)
     live = [Beam(tuple(start), len(start))]
     finished: list[Beam] = []
     while live and len(live[0].steps) < limit:
@@ -48,9 +49,11 @@ def search(
             return [dataclasses.replace(beam, dead_end=True) for beam in parents]
         for rank, (score, row, token) in enumerate(ways):
             ends = token in stops or len(parents[row].steps) + 1 == limit
-            if (rank < width) if ends else (len(live) < width):
+            kept = finished if ends else live
+            has_place = rank < width if ends else len(live) < width
+            if has_place:
                 steps = (*parents[row].steps, recorded(positions[row], token, stops))
-                (finished if ends else live).append(Beam(steps, len(start), score))
+                kept.append(Beam(steps, len(start), score))
         finished = sorted(finished, key=lambda beam: -beam.mean_score)[:width]
         if live and len(finished) == width and live[0].mean_score <= finished[-1].mean_score:
             break

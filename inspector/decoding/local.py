@@ -49,7 +49,8 @@ class LocalBackend:
         return Enforcer(self.writer.tokenizer, self.masks, self.case.constrain_after, lifted_at)
 
     def generate(self, start: Start, watcher: Watcher) -> Task[list[Record]]:
-        case, forced = self.case, self._forced_tokens(start)
+        case = self.case
+        forced = self._forced_tokens(start)
         if start.whole:
             case = case.replace(max_tokens=max(case.max_tokens, len(forced)))
         enforcer = self.enforcer(start.lifted_at)
@@ -71,7 +72,8 @@ class LocalBackend:
     def continue_unmasked(
         self, prefix: Sequence[int], limit: int, enough: Callable[[Continuation], bool]
     ) -> Task[Continuation]:
-        tokenizer, written = self.writer.tokenizer, list(prefix)
+        tokenizer = self.writer.tokenizer
+        written = list(prefix)
 
         def so_far() -> Continuation:
             text = tokenizer.text(written).rstrip("\ufffd")
@@ -92,12 +94,14 @@ class LocalBackend:
     def score(
         self, prefix: Sequence[int], text: str, lifted_at: int | None
     ) -> Task[list[LookedUp]]:
-        tokenizer, enforcer = self.writer.tokenizer, self.enforcer(lifted_at)
+        tokenizer = self.writer.tokenizer
+        enforcer = self.enforcer(lifted_at)
         tokens = tokenizer.encode(text)[: min(MAX_LOOKED_UP, self.writer.room - len(prefix))]
         if not tokens:
             raise InspectorError("Give a token or a text to look up.")
         (reply,) = yield [self.writer.query([*prefix, *tokens[:-1]], len(tokens))]
-        found, engine_follows = [], True
+        found = []
+        engine_follows = True
         for index, (logits, token) in enumerate(zip(reply.logits, tokens, strict=True)):
             mask = None
             if engine_follows:
@@ -177,7 +181,8 @@ class LocalHost:
         prompt = prompt or render(description, case)
 
         def read() -> Task[tuple[Writer, float]]:
-            network, memory = model.network(watcher), _memories.setdefault(model, Memory())
+            network = model.network(watcher)
+            memory = _memories.setdefault(model, Memory())
             writer = Writer(network, tokenizer, prompt, description.context_length, memory)
             return writer, (yield from read_prompt(writer))
 

@@ -71,7 +71,9 @@ class Position(NamedTuple):
 
 def read_prompt(writer: Writer) -> Task[float]:
     """Fill the network's cache with all of a long prompt but its last part."""
-    tokens, chunk, seconds = writer.prompt.tokens, writer.network.prompt_chunk, 0.0
+    tokens = writer.prompt.tokens
+    chunk = writer.network.prompt_chunk
+    seconds = 0.0
     for end in range(chunk, len(tokens), chunk):
         (reply,) = yield [Query(writer.network, tokens[:end])]
         seconds += reply.seconds
@@ -90,7 +92,8 @@ def decode(
 
     `expected` is a likely output, such as forced tokens. It is the guess while it lasts.
     """
-    written, limit = list(start), min(limit, writer.room)
+    written = list(start)
+    limit = min(limit, writer.room)
     reach = 0
     while len(written) < limit:
         reach = max(reach, writer.network.spare_tokens)

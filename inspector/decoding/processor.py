@@ -40,7 +40,8 @@ class TrackedProcessor:
 
     def __call__(self, position: Position) -> int | None:
         mask, tokenizer = position.mask, self.enforcer.tokenizer
-        if forced := position.index < len(self.expected):
+        forced = position.index < len(self.expected)
+        if forced:
             token = self.expected[position.index]
             if mask is not None and not mask[token]:  # the engine has no state beyond it
                 self.enforcer.lifted_at = position.index + 1
@@ -49,7 +50,8 @@ class TrackedProcessor:
             return None
         else:
             token = self._choose(masked(position.logits, mask), position.index)
-        self.steps.append(step := recorded(position, token, tokenizer.stop_tokens, forced))
+        step = recorded(position, token, tokenizer.stop_tokens, forced)
+        self.steps.append(step)
         self.watcher.token(tokenizer.piece(token), step.blocked)
         return token
 

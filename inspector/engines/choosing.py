@@ -72,7 +72,8 @@ class Masks:
             what = f"failed ({error})" if isinstance(error, sandbox.Refused) else error
             reason = f"{what} at step {len(tokens)}. Try another engine."
             raise EngineFailed(self.rules.engine, reason) from error
-        packed, size = np.frombuffer(bits, np.uint8), self.vocabulary.size
+        packed = np.frombuffer(bits, np.uint8)
+        size = self.vocabulary.size
         return np.unpackbits(packed, count=size, bitorder="little").view(bool), seconds
 
     def _mask(self, tokens: tuple[int, ...]) -> Task[tuple[bytes, float]]:
@@ -101,7 +102,8 @@ def rules_of(case: Enforcement, constraint: Constraint, engine: str) -> Rules:
 
 
 def attempt(masks: Masks) -> Task[Attempt]:
-    rules, key = masks.rules, (masks.vocabulary.digest, masks.rules)
+    rules = masks.rules
+    key = (masks.vocabulary.digest, rules)
     for feature in (rules.constraint.kind, rules.whitespace, rules.key_order):
         if feature in LACKS[rules.engine]:
             others = " or ".join(name for name in ENGINES if feature not in LACKS[name])
@@ -112,7 +114,8 @@ def attempt(masks: Masks) -> Task[Attempt]:
     try:
         return Attempt(rules.engine, "compiled", (yield from masks.ask(worker.compile_seconds)))
     except sandbox.Refused as error:
-        reason, gap = f"refused the constraint: {error}", error.failure.tokenizer_gap
+        reason = f"refused the constraint: {error}"
+        gap = error.failure.tokenizer_gap
         return Attempt(rules.engine, "refused", reason=reason, tokenizer_gap=gap)
     except sandbox.LimitReached as error:
         failure = Attempt(rules.engine, "limit", reason=f"{error} while compiling")

@@ -19,8 +19,11 @@ class LlguidanceEngine:
             options: Any = None
             if rules.whitespace in SEPARATORS:
                 item, key = SEPARATORS[rules.whitespace]
-                options = {"whitespace_flexible": False, "item_separator": item}
-                options["key_separator"] = key
+                options = {
+                    "whitespace_flexible": False,
+                    "item_separator": item,
+                    "key_separator": key,
+                }
             grammar = LLMatcher.grammar_from_json_schema(constraint.text, defaults=options)
         elif constraint.kind in ("lark", "gbnf"):
             grammar = grammar_from(constraint.kind, constraint.text)

@@ -97,7 +97,9 @@ class Worker:
 
     def submit(self, topic: Hashable, work: Work, loads: bool) -> "Future[Any]":
         future: Future[Any] = Future()
-        self.topic, self._work, self.started = topic, work, time.monotonic()
+        self.topic = topic
+        self._work = work
+        self.started = time.monotonic()
         self.loading |= loads
         self.future = future
         if topic not in self.known:
@@ -131,7 +133,8 @@ class Worker:
         with suppress(psutil.Error):
             usage = psutil.Process(self.process.pid)
             while self.alive:
-                memory, seconds = usage.memory_info().rss, self.busy_seconds
+                memory = usage.memory_info().rss
+                seconds = self.busy_seconds
                 if seconds is None or self.loading:
                     resting = memory
                 if seconds and seconds > (LOADING_SECONDS if self.loading else LIMIT_SECONDS):

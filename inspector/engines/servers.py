@@ -21,8 +21,20 @@ SERVERS = {
 }
 
 _XGRAMMAR_FORMATS = {
-    *("email", "date", "time", "date-time", "duration", "ipv4", "ipv6", "hostname", "uuid", "uri"),
-    *("uri-reference", "uri-template", "json-pointer", "relative-json-pointer"),
+    "email",
+    "date",
+    "time",
+    "date-time",
+    "duration",
+    "ipv4",
+    "ipv6",
+    "hostname",
+    "uuid",
+    "uri",
+    "uri-reference",
+    "uri-template",
+    "json-pointer",
+    "relative-json-pointer",
 }
 _REROUTED = {
     "integer": ("multipleOf",),

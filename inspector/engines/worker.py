@@ -112,7 +112,6 @@ def main() -> None:
 def _gist(error: BaseException) -> str:
     """The message, without a C++ log prefix or a whole compiled regex."""
     text = re.sub(r"\[[\d:]+\] \S+:\d+: ", "", str(error).split("Stack trace")[0])
-    text = re.sub(
-        r"regex '.*'\.|\S{100,}", lambda long: "regex." if long[0][:6] == "regex " else "…", text
-    )
+    text = re.sub(r"regex '.*'\.", "regex.", text)
+    text = re.sub(r"\S{100,}", "…", text)
     return " ".join(text.split())[:400].rstrip(".") or type(error).__name__

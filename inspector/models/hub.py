@@ -35,9 +35,9 @@ def settings_folder(name: str, watcher: Watcher) -> Path:
 def weights_folder(name: str, watcher: Watcher, check_bytes: Callable[[int], None]) -> Path:
     """A folder with the weights too. `check_bytes` may refuse them before any is downloaded."""
     for pattern in WEIGHTS:
-        if (folder := _on_disk(name, [pattern])) and (found := list(folder.glob(pattern))):
+        if found := _weights_on_disk(name, pattern):
             check_bytes(sum(path.stat().st_size for path in found))
-            return folder
+            return found[0].parent
     if not Path(name).expanduser().is_dir():
         with _explained(name):
             listed = huggingface_hub.snapshot_download(
@@ -57,7 +57,7 @@ def fetch(name: str, watcher: Watcher) -> Path:
 
 
 def is_on_disk(name: str) -> bool:
-    return any((folder := _on_disk(name, [kind])) and any(folder.glob(kind)) for kind in WEIGHTS)
+    return any(_weights_on_disk(name, pattern) for pattern in WEIGHTS)
 
 
 def revision(folder: Path) -> str | None:
@@ -96,6 +96,11 @@ def _on_disk(name: str, patterns: list[str]) -> Path | None:
         return Path(_snapshot(name, patterns, local_files_only=True))
     except (errors.LocalEntryNotFoundError, errors.HFValidationError):
         return None
+
+
+def _weights_on_disk(name: str, pattern: str) -> list[Path]:
+    folder = _on_disk(name, [pattern])
+    return list(folder.glob(pattern)) if folder else []
 
 
 def _download(name: str, patterns: list[str], watcher: Watcher) -> Path:
@@ -150,11 +155,8 @@ def _what_to_do(error: BaseException) -> str:
             "Check the spelling; for a private model, run `hf auth login`."
         )
     cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
-    advice = (
-        "Free some disk space"
-        if getattr(error, "errno", 0) == errno.ENOSPC
-        else "Connect to the network"
-    )
+    disk_is_full = getattr(error, "errno", 0) == errno.ENOSPC
+    advice = "Free some disk space" if disk_is_full else "Connect to the network"
     return (
         f"is not on this machine, and could not be downloaded ({cause}). "
         f"{advice}, or use `logit-inspector prepare --from FOLDER`."

@@ -147,9 +147,13 @@ def _add_and_norm(
 
 @njit(cache=True, nogil=True)
 def _rotate_and_store(
-    qkv: np.ndarray, cos: np.ndarray, sin: np.ndarray, slots: np.ndarray, cache: np.ndarray,
+    qkv: np.ndarray,
+    cos: np.ndarray,
+    sin: np.ndarray,
+    slots: np.ndarray,
+    cache: np.ndarray,
     heads: int,
-) -> None:  # fmt: skip
+) -> None:
     """Rotate queries and keys in place; copy keys and values to cache (slot, 2, kv head, dim)."""
     kv_heads, dim = cache.shape[2:]
     half = dim // 2
@@ -186,9 +190,14 @@ def _softmax(scores: np.ndarray) -> None:
 
 @njit(cache=True, nogil=True)
 def _attend_span(
-    qkv: np.ndarray, cache: np.ndarray, path: np.ndarray, first: int, count: int, kv_head: int,
+    qkv: np.ndarray,
+    cache: np.ndarray,
+    path: np.ndarray,
+    first: int,
+    count: int,
+    kv_head: int,
     out: np.ndarray,
-) -> None:  # fmt: skip
+) -> None:
     """One key head's attention for rows first..first+count, the last `count` slots of `path`."""
     kv_heads, dim = cache.shape[2:]
     group = out.shape[1] // dim // kv_heads
@@ -282,9 +291,14 @@ def linear(
 
 @njit(cache=True, nogil=True)
 def forward(
-    board: np.ndarray, weights: Any, caches: np.ndarray, tokens: Any, buffers: Any, heads: int,
+    board: np.ndarray,
+    weights: Any,
+    caches: np.ndarray,
+    tokens: Any,
+    buffers: Any,
+    heads: int,
     epsilon: float,
-) -> None:  # fmt: skip
+) -> None:
     """Every layer, leaving the final states in `normed`. Any number of threads run this at once.
 
     For each phase, `board` counts the jobs taken and the jobs done. A thread takes what is left, so

@@ -18,9 +18,9 @@ class PrefixTree:
     def known(self, tokens: Sequence[int]) -> list[int]:
         """The slots of the longest prefix of `tokens` that has been placed."""
         path: list[int] = []
-        slot: int | None = ROOT
         for token in tokens:
-            if (slot := self._slots.get((slot, token))) is None:  # type: ignore[arg-type]
+            slot = self._slots.get((path[-1] if path else ROOT, token))
+            if slot is None:
                 break
             path.append(slot)
         return path

@@ -71,14 +71,16 @@ def _apply_template(writer: Any, case: Case, in_parts: bool) -> str:
 def _with_pictures(
     processor: Any, text: str, images: tuple[str, ...], split: bool, add_special_tokens: bool
 ) -> Prompt:
-    splits = hasattr(processor.image_processor, "do_image_splitting")
+    options = {}
+    if hasattr(processor.image_processor, "do_image_splitting") and not split:
+        options["do_image_splitting"] = False
     try:
         tensors = processor(
             text=text,
             images=[open_picture(image) for image in images],
             return_tensors="pt",
             add_special_tokens=add_special_tokens,
-            **({"do_image_splitting": False} if splits and not split else {}),
+            **options,
         )
     except ValueError as error:
         raise InspectorError(f"The model cannot take these pictures: {error}") from error

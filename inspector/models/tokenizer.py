@@ -67,12 +67,16 @@ class Tokenizer:
 
     def step_after(self, tokens: Sequence[int], marker: str) -> int | None:
         """How many of `tokens` it takes to finish `marker`. None if they do not hold it."""
-        written, wanted = bytearray(), marker.encode()
-        for count, token in enumerate(tokens if wanted else (), 1):
-            written += (piece := self.piece(token))
+        if not marker:
+            return 0
+        wanted = marker.encode()
+        written = bytearray()
+        for count, token in enumerate(tokens, 1):
+            piece = self.piece(token)
+            written += piece
             if wanted in written[-len(wanted) - len(piece) :]:
                 return count
-        return None if wanted else 0
+        return None
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

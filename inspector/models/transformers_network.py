@@ -38,7 +38,9 @@ class TransformersNetwork:
         # A recurrent layer cannot be wound back, so a wrong guess would cost a whole new reading.
         attention_only = {*layer_types} <= {"full_attention", "sliding_attention"}
         self.rewinds = attention_only and not getattr(module, "_is_stateful", False)
-        self.spare_tokens = 0 if not self.rewinds else 2 if module.device.type == "cpu" else 7
+        self.spare_tokens = 0
+        if self.rewinds:
+            self.spare_tokens = 2 if module.device.type == "cpu" else 7
         self._trims = "logits_to_keep" in inspect.signature(module.forward).parameters
         self._computed: list[Computed] = []  # the most recent last
         self._lock = threading.Lock()

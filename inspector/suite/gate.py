@@ -38,9 +38,10 @@ class Check:
     def demand(self) -> str:
         if self.limit is None:
             return "not gated"
-        bound = "at most" if self.measure == "harmful" else "at least"
-        whole = {("at most", 0.0): "none allowed", ("at least", 1.0): "all required"}
-        text = whole.get((bound, self.limit)) or f"needs {bound} {100 * self.limit:.4g}%"
+        if self.measure == "harmful":
+            text = "none allowed" if self.limit == 0 else f"needs at most {100 * self.limit:.4g}%"
+        else:
+            text = "all required" if self.limit == 1 else f"needs at least {100 * self.limit:.4g}%"
         return f"{text}, by the baseline" if self.from_baseline else text
 
     def counts_against(self, row: Row) -> bool:
@@ -62,9 +63,14 @@ def checks(
     scorecard: Scorecard, thresholds: Thresholds, baseline: Scorecard | None
 ) -> Iterator[Check]:
     def check(
-        measure: Measure, title: str, share: Share, given: float | None, earlier: Share | None,
-        default: float | None, path: str | None = None,
-    ) -> Check:  # fmt: skip
+        measure: Measure,
+        title: str,
+        share: Share,
+        given: float | None,
+        earlier: Share | None,
+        default: float | None,
+        path: str | None = None,
+    ) -> Check:
         """The stricter of the threshold and the baseline; the default only if there is neither."""
         if earlier is None or not earlier.total:
             return Check(measure, title, share, default if given is None else given, path=path)
@@ -79,13 +85,21 @@ def checks(
     if not scorecard.ran:
         return
     yield check(
-        "valid", "Valid outputs", scorecard.valid, thresholds.min_valid,
-        baseline.valid if baseline else None, 1.0,
-    )  # fmt: skip
+        "valid",
+        "Valid outputs",
+        scorecard.valid,
+        thresholds.min_valid,
+        baseline.valid if baseline else None,
+        1.0,
+    )
     yield check(
-        "harmful", "Rows with a harmful finding", scorecard.harmful, thresholds.max_harmful,
-        baseline.harmful if baseline else None, 0.0,
-    )  # fmt: skip
+        "harmful",
+        "Rows with a harmful finding",
+        scorecard.harmful,
+        thresholds.max_harmful,
+        baseline.harmful if baseline else None,
+        0.0,
+    )
     least = least_accuracy(thresholds, list(scorecard.accuracy))
     for path, share in scorecard.accuracy.items():
         earlier = baseline.accuracy.get(path) if baseline else None

@@ -44,10 +44,9 @@ class Group:
         """Changes that may cure it. `Fix.apply` fits them to the template."""
         row, finding = self.example
         trace = RowStore().trace(row.key)
+        lacks_option = finding.keyword in LISTED and finding.wanted is not None
         return [
-            self._with_every_option(fix, trace)
-            if fix.target == "schema" and finding.keyword in LISTED and finding.wanted is not None
-            else fix
+            self._with_every_option(fix, trace) if lacks_option and fix.target == "schema" else fix
             for fix in trace.fixes(finding)
         ]
 
@@ -60,11 +59,13 @@ class Group:
         }
         if not 0 < len(others) < MAX_NEW_OPTIONS:
             return fix
-        added, whole = [quote(fix.finding.wanted)], fix
+        added = [quote(fix.finding.wanted)]
+        whole = fix
         for name, finding in others.items():
             widened = dataclasses.replace(trace, case=whole.apply(trace.case))
             if more := [each for each in widened.fixes(finding) if each.target == "schema"]:
-                added, whole = [*added, name], more[-1]
+                added.append(name)
+                whole = more[-1]
         return dataclasses.replace(fix, title=f"Allow {', '.join(added)}", changes=whole.changes)
 
 

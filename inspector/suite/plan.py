@@ -51,7 +51,8 @@ class Plan:
                 continue
             changes = filled_texts(self.template, row.cells)
             if unseeded:  # rows sample independently, and each the same way after a restart
-                seen[texts := digest(changes)] += 1
+                texts = digest(changes)
+                seen[texts] += 1
                 changes["seed"] = int(digest(texts, seen[texts]), 16) % 2**31
             yield row, changes
 

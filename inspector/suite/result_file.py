@@ -43,13 +43,25 @@ def scorecard_data(result: Standings, scorecard: Scorecard) -> dict[str, Any]:
         "engine": scorecard.engine,
         "content_pressure": scorecard.pressure,
         "checks": [
-            {"measure": check.measure, "path": check.path, **vars(check.share)}
-            | {"limit": check.limit, "passed": check.passed}
+            {
+                "measure": check.measure,
+                "path": check.path,
+                "count": check.share.count,
+                "total": check.share.total,
+                "limit": check.limit,
+                "passed": check.passed,
+            }
             for check in result.checks_of(scorecard)
         ],
         "groups": [
-            {name: getattr(group, name) for name in ("path", "kind", "severity", "accepted")}
-            | {"message": group.sentence, "rows": [row.number for row, _ in group.members]}
+            {
+                "path": group.path,
+                "kind": group.kind,
+                "severity": group.severity,
+                "accepted": group.accepted,
+                "message": group.sentence,
+                "rows": [row.number for row, _ in group.members],
+            }
             for group in scorecard.groups
         ],
         "changes": {

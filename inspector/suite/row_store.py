@@ -31,7 +31,8 @@ class RowStore:
         self.path = data_folder() / "suites.sqlite"
 
     def put(self, key: str, summary: Any = None, body: bytes | None = None) -> None:
-        text, packed = json.dumps(summary), None if body is None else zlib.compress(body)
+        text = json.dumps(summary)
+        packed = None if body is None else zlib.compress(body)
         with transaction(self.path, TABLES) as database:
             size = len(text) + len(packed or b"")
             database.execute("replace into entries values (?, ?, ?)", (key, time.time(), size))
@@ -42,7 +43,8 @@ class RowStore:
         with transaction(self.path, TABLES) as database:
             for key in keys:
                 found = database.execute("select summary from contents where key = ?", (key,))
-                yield json.loads(row[0]) if (row := found.fetchone()) else None
+                row = found.fetchone()
+                yield json.loads(row[0]) if row else None
 
     def body(self, key: str) -> bytes | None:
         with transaction(self.path, TABLES) as database:
@@ -56,7 +58,8 @@ class RowStore:
 
     def claim(self, keys: Iterable[str]) -> set[str]:
         """Mark these as in use, and say which of them are finished."""
-        finished, now = set(), time.time()
+        finished = set()
+        now = time.time()
         # A row that the validator gave up on gets another try: the machine may have been busy.
         query = """select 1 from contents
             where key = ? and length(body) and json_extract(summary, '$.valid') is not null"""

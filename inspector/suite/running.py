@@ -26,7 +26,8 @@ ROW_LAYERS = ("core", "constraints", "records", "engines", "diagnosis", "models"
 
 def run_plans(plans: Sequence[Plan], width: int, watcher: Watcher) -> Task[list[Pin]]:
     """One plan at a time, so that one model is loaded at a time."""
-    store, pins = RowStore(), []
+    store = RowStore()
+    pins = []
     progress = Progress(sum(len(plan.inputs.rows) for plan in plans), width, watcher)
     for plan in plans:
         pins.append((yield from _run_plan(plan, store, progress)))
@@ -43,12 +44,15 @@ class Progress:
         self.since = time.monotonic()
 
     def begin(self, stored: int, unreadable: int) -> None:
-        self.done, self.stored = self.done + stored + unreadable, self.stored + stored
-        self.ran, self.since = 0, time.monotonic()
+        self.done += stored + unreadable
+        self.stored += stored
+        self.ran = 0
+        self.since = time.monotonic()
         self._tell()
 
     def row_ended(self) -> None:
-        self.done, self.ran = self.done + 1, self.ran + 1
+        self.done += 1
+        self.ran += 1
         self._tell()
 
     def _tell(self) -> None:
@@ -69,7 +73,8 @@ def _duration(seconds: float) -> str:
 
 
 def _run_plan(plan: Plan, store: RowStore, progress: Progress) -> Task[Pin]:
-    host, watcher = host_of(plan.template), progress.watcher
+    host = host_of(plan.template)
+    watcher = progress.watcher
     try:
         facts, engine, attempts = yield from host.identify(plan.template, watcher)
         pin = Pin(digest(facts, _software()), engine)
@@ -77,7 +82,8 @@ def _run_plan(plan: Plan, store: RowStore, progress: Progress) -> Task[Pin]:
         if missing := set(filter(None, keys)) - store.claim(keys):
             host.load(plan.template, watcher)  # weights that do not load are no one row's fault
     except InspectorError as error:
-        store.put(plan.settings_key, vars(pin := Pin(refusal=str(error))))
+        pin = Pin(refusal=str(error))
+        store.put(plan.settings_key, vars(pin))
         progress.begin(0, len(plan.inputs.rows))
         return pin
     store.put(plan.settings_key, vars(pin))
@@ -92,7 +98,8 @@ def _run_plan(plan: Plan, store: RowStore, progress: Progress) -> Task[Pin]:
 
     def lane(rows: Iterator[tuple[str, dict[str, Any]]]) -> Task[None]:
         for key, changes in rows:
-            store.put(key, *(yield from _run_row(plan, changes, attempts)))
+            summary, body = yield from _run_row(plan, changes, attempts)
+            store.put(key, summary, body)
             progress.row_ended()
 
     rows = waiting()

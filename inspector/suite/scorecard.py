@@ -67,6 +67,15 @@ class Scorecard:
     def groups(self) -> list[Group]:
         return groups_of(self.rows)
 
+    @property
+    def serious_groups(self) -> list[Group]:
+        return [group for group in self.groups if group.severity != "cosmetic"]
+
+    @property
+    def harmful_groups(self) -> list[Group]:
+        """Without those that the suite accepts."""
+        return [each for each in self.groups if each.severity == "harmful" and not each.accepted]
+
     @cached_property
     def worst_first(self) -> list[Row]:
         return sorted(self.rows, key=lambda row: (row.badness, row.content_pressure), reverse=True)
@@ -74,9 +83,8 @@ class Scorecard:
 
 @dataclass(frozen=True)
 class Change:
-    verdict: Literal[
-        "better", "worse", "hidden"
-    ]  # hidden: the finding went, the value did not come
+    # hidden: the finding went, and the value did not come
+    verdict: Literal["better", "worse", "hidden"]
     before: Row
     after: Row
 
@@ -88,21 +96,22 @@ def changes(before: Scorecard, after: Scorecard) -> list[Change]:
         if new.badness > old.badness:
             found.append(Change("worse", old, new))
         elif new.badness < old.badness:
-            found.append(
-                Change("hidden" if _is_hidden(old, new, after.case) else "better", old, new)
-            )
+            hidden = _is_hidden(old, new, after.case)
+            found.append(Change("hidden" if hidden else "better", old, new))
     return sorted(found, key=lambda change: ("worse", "hidden", "better").index(change.verdict))
 
 
 def paired(before: Sequence[Row], after: Sequence[Row]) -> Iterator[tuple[Row, Row]]:
     """By their cells, since a baseline's table may have had other rows, or another order."""
-    shared = (
-        [name for name in before[0].inputs if name in after[0].inputs] if before and after else []
-    )
+    if not before or not after:
+        return
+    shared = [name for name in before[0].inputs if name in after[0].inputs]
+    if not shared:
+        return
     waiting: dict[tuple[str | None, ...], list[Row]] = {}
     for row in reversed(before):
         waiting.setdefault(tuple(map(row.inputs.get, shared)), []).append(row)
-    for row in after if shared else ():
+    for row in after:
         if earlier := waiting.get(tuple(map(row.inputs.get, shared))):
             yield earlier.pop(), row
 

@@ -53,7 +53,8 @@ class Standings:
     def ranked(self) -> list[Scorecard]:
         """By sound rows, and then by how little forcing they took."""
         return sorted(
-            self.scorecards.values(), key=lambda o: (not o.complete, -o.sound.count, o.pressure)
+            self.scorecards.values(),
+            key=lambda each: (not each.complete, -each.sound.count, each.pressure),
         )
 
     def changes(self, variant: str | None = None) -> list[Change]:
@@ -87,10 +88,10 @@ class Standings:
 
     def fixes(self) -> list[Fix]:
         """Changes to the template that may cure its commonest harmful findings."""
-        harmful = [g for g in self.base.groups if g.severity == "harmful" and not g.accepted]
         found: dict[str, Fix] = {}
-        for fix in (fix for group in harmful[:FIXED_GROUPS] for fix in group.fixes()):
-            found.setdefault(fix.diff(self.suite.case), fix)
+        for group in self.base.harmful_groups[:FIXED_GROUPS]:
+            for fix in group.fixes():
+                found.setdefault(fix.diff(self.suite.case), fix)
         return [fix for diff, fix in found.items() if diff]
 
     def _empty_cells(self) -> list[str]:
@@ -136,7 +137,7 @@ def read_result(
     plans = plans_of(suite, owner)
     if pins is None:
         stored = RowStore().summaries(plan.settings_key for plan in plans)
-        pins = [Pin(**each or {}) for each in stored]
+        pins = [Pin(**each) if each else Pin() for each in stored]
     total = len(suite.inputs.rows)
     scorecards = {
         name: Scorecard(
@@ -158,7 +159,8 @@ def accepted_in(findings: Sequence[Finding], suite: Suite) -> tuple[int, ...]:
 def _rows(suite: Suite, plan: Plan, pin: Pin) -> Iterator[Row]:
     if not pin.stamp:
         return
-    fields, keys = suite.scored_columns, plan.keys(pin)
+    fields = suite.scored_columns
+    keys = plan.keys(pin)
     stored = zip(suite.inputs.rows, keys, RowStore().summaries(keys), strict=True)
     for number, (given, key, summary) in enumerate(stored, 1):
         if error := given.problem or (summary or {}).get("error"):
@@ -173,6 +175,12 @@ def _rows(suite: Suite, plan: Plan, pin: Pin) -> Iterator[Row]:
                 if not has_value(summary["values"], path, value, plan.template)
             )
             yield Row(
-                number=number, inputs=dict(given.cells), key=key, findings=findings,
-                accepted=accepted_in(findings, suite), expected=expected, wrong=wrong, **summary,
-            )  # fmt: skip
+                number=number,
+                inputs=dict(given.cells),
+                key=key,
+                findings=findings,
+                accepted=accepted_in(findings, suite),
+                expected=expected,
+                wrong=wrong,
+                **summary,
+            )

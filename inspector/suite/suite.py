@@ -14,6 +14,7 @@ from typing import Any
 from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.home import SAMPLES
+from inspector.core.json_paths import JsonPath
 from inspector.readers.arguments import make_case
 from inspector.readers.case_file import case_from_data
 from inspector.readers.table import Inputs, column_key, from_records, load_inputs, read_inputs
@@ -43,7 +44,7 @@ class Suite:
         return {BASE: self.case, **self.variants}
 
     @cached_property
-    def scored_columns(self) -> dict[str, Any]:
+    def scored_columns(self) -> dict[str, JsonPath | None]:
         """Those with expected values, and their fields. One that a prompt uses is an input.
 
         Variants are scored on the same fields, so that none gains by dropping one.
@@ -127,9 +128,9 @@ def build_suite(case: Case, data: Mapping[str, Any], folder: Path | None) -> Sui
             )
     with files.naming("accept"):
         listed = data.get("accept") or []
-        accept = [
-            files.build(Accept, a) for a in (listed if isinstance(listed, list) else [listed])
-        ]
+        if not isinstance(listed, list):
+            listed = [listed]
+        accept = [files.build(Accept, each) for each in listed]
     with files.naming("thresholds"):
         thresholds = files.build(Thresholds, data.get("thresholds") or {})
     baseline = data.get("baseline")
@@ -203,17 +204,21 @@ def _names_a_file(key: str) -> InspectorError:
 def make_suite(
     source: files.PathLike | Case | None = None, /, variant: str | None = None, **options: Any
 ) -> Suite:
-    given = {key: value for key in SUITE_KEYS if (value := options.pop(key, None)) is not None}
-    if hasattr(table := given.get("inputs"), "to_dict"):  # a DataFrame
-        given["inputs"] = table.astype(object).where(table.notna(), "").to_dict("records")  # type: ignore[union-attr]
+    taken = {key: options.pop(key, None) for key in SUITE_KEYS}
+    given = {key: value for key, value in taken.items() if value is not None}
+    if hasattr(given.get("inputs"), "to_dict"):  # a DataFrame
+        table = given["inputs"]
+        given["inputs"] = table.astype(object).where(table.notna(), "").to_dict("records")
     if isinstance(source, str) and "{{" in source:
-        source, options = None, options | {"prompt": source}
+        options["prompt"] = source
+        source = None
     if not isinstance(source, str | os.PathLike):
         if source is None and not {"prompt", "messages"} & options.keys():
             raise InspectorError("Give a suite file, or a prompt, a constraint and inputs.")
         suite = build_suite(_with_options(source, options), given, Path())
     else:
-        text, folder = files.read_text(source), Path(source).parent
+        text = files.read_text(source)
+        folder = Path(source).parent
         for key in ("inputs", "baseline"):  # the caller's paths are not relative to the file
             if isinstance(path := given.get(key), str | os.PathLike) and "\n" not in str(path):
                 given[key] = Path(path).absolute()

@@ -100,9 +100,8 @@ class Observer:
             self._prefixes(tokens), logits, allowed.cpu().numpy(), strict=True
         ):
             position = Position(len(prefix[1]), row, None if mask.all() else mask, *shares)
-            self._positions.setdefault(
-                prefix, position
-            )  # of equal beams, the first is the live one
+            # Of equal beams, the first is the live one.
+            self._positions.setdefault(prefix, position)
         self._first = self._first or self._positions
         return scores
 
@@ -147,9 +146,12 @@ class Observer:
         parents, self._open = self._open, {}
         try:
             for (group, written), last in zip(self._prefixes(tokens), done, strict=True):
-                if (siblings := parents.get(before := (group, written[:-1]))) is None:
+                before = (group, written[:-1])
+                siblings = parents.get(before)
+                if siblings is None:
                     continue  # padding after the end
-                if (token := written[-1]) not in siblings:
+                token = written[-1]
+                if token not in siblings:
                     siblings[token] = self._node(self._positions[before], token, last)
                 if not last:
                     self._open[group, written] = siblings[token].children

@@ -80,8 +80,8 @@ def probed(
         return trace
 
     # A model that is left in training mode draws random numbers.
-    on_cpu, kind = model.device.type == "cpu", model.device.type
-    with torch.random.fork_rng([] if on_cpu else [model.device], device_type=kind):
+    devices = [] if model.device.type == "cpu" else [model.device]
+    with torch.random.fork_rng(devices, device_type=model.device.type):
         return [one(trace) for trace in traces]
 
 
@@ -131,11 +131,6 @@ def _case_of(given: Case, model: Any, observer: Observer, prompt: Sequence[int])
     """`given` holds what the user told track(): the constraint, and perhaps its engine."""
     config, processors = observer.config, observer.processors
     device, precision = model.device.type, _precision_of(model)
-    sampler = {
-        "temperature": config.temperature or 1.0,
-        "top_k": config.top_k or None,
-        "top_p": config.top_p if config.top_p and config.top_p < 1 else None,
-    }
     left_out = ", ".join(name for name in processors.others if name not in _RERUN_APPLIES)
     settings: dict[str, Any] = {
         "note": left_out and f"The tracked call also ran {left_out}. A rerun does not.",
@@ -144,8 +139,13 @@ def _case_of(given: Case, model: Any, observer: Observer, prompt: Sequence[int])
         "device": device if device in get_args(Device) else "auto",
         "precision": precision if precision in get_args(Precision) else "float32",
         "max_tokens": min(observer.limit, MAX_TOKENS),
-        **(sampler if config.do_sample else {"beams": min(observer.beams, MAX_BEAMS)}),
     }
+    if config.do_sample:
+        settings["temperature"] = config.temperature or 1.0
+        settings["top_k"] = config.top_k or None
+        settings["top_p"] = config.top_p if config.top_p and config.top_p < 1 else None
+    else:
+        settings["beams"] = min(observer.beams, MAX_BEAMS)
     case = dataclasses.replace(given, **settings)
     return case.replace(**_conversation(observer, prompt))
 

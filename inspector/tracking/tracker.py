@@ -69,7 +69,8 @@ class Tracker:
             attributes.update(own)
 
     def _generate(self, *arguments: Any, **inputs: Any) -> Any:
-        outer, call = getattr(self._thread, "call", None), _Call(inputs)
+        outer = getattr(self._thread, "call", None)
+        call = _Call(inputs)
         started = time.perf_counter()
         self._thread.call = call
         try:

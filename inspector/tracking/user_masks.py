@@ -87,7 +87,8 @@ def _prefix_function(processor: Any, tokens: Any, scores: Any, allowed: Any) -> 
     rows = iter(passed)
 
     def listed(batch: int, prefix: Any) -> Any:
-        next(rows)[found := processor._prefix_allowed_tokens_fn(batch, prefix)] = True
+        found = processor._prefix_allowed_tokens_fn(batch, prefix)
+        next(rows)[found] = True
         return found
 
     watched = copy.copy(processor)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 
+from inspector.core.text import shortened
 from inspector.views.tokens import inert
 
 if TYPE_CHECKING:
@@ -22,8 +23,7 @@ CONFIG = {"displayModeBar": False, "responsive": True}
 
 def plain(text: str, limit: int = 200) -> str:
     """Plotly reads <b>, <br> and $x$ in any label, and tokens look like all of them."""
-    shortened = text if len(text) <= limit else text[: limit - 1] + "…"
-    return html.escape(inert(shortened), quote=False).replace("$", "&#36;")
+    return html.escape(inert(shortened(text, limit)), quote=False).replace("$", "&#36;")
 
 
 def shades(colour: str) -> list[list[Any]]:

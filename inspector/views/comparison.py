@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import format_path
@@ -17,33 +17,37 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SHOWN = 90
+LEAD_IN = 25  # shared characters shown before the first that differs
 FIELDS_SHOWN = 200
 
 
 def differences(traces: Mapping[str, Diagnosed]) -> dict[str, list[str]]:
     """The keys in which the cases differ. A long text is shown from where it parts."""
     rows = {}
-    for key in set(CASE_KEYS) - set(keys_of(Labels)):
-        values = [getattr(trace.case, key) for trace in traces.values()]
-        texts = [
-            value if isinstance(value, str) else quote(_plain(value), 10**6) for value in values
-        ]
+    for key in CASE_KEYS:
+        if key in keys_of(Labels):
+            continue
+        texts = [_as_text(getattr(trace.case, key)) for trace in traces.values()]
         if len(set(texts)) > 1:
-            skipped = (
-                max(0, shared_length(min(texts), max(texts)) - 25)
-                if max(map(len, texts)) > SHOWN
-                else 0
-            )
-            cut = [
-                text[skipped : skipped + SHOWN] + "…" * (len(text) > skipped + SHOWN)
-                for text in texts
-            ]
-            rows[key] = ["…" * bool(skipped) + text for text in cut]
-    return {key: rows[key] for key in CASE_KEYS if key in rows}
+            rows[key] = _where_they_part(texts)
+    return rows
 
 
-def _plain(value: Any) -> Any:
-    return [getattr(each, "content", each) for each in value] if isinstance(value, tuple) else value
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, tuple):
+        value = [getattr(each, "content", each) for each in value]
+    return quote(value, 10**6)
+
+
+def _where_they_part(texts: list[str]) -> list[str]:
+    start = 0
+    if max(map(len, texts)) > SHOWN:
+        start = max(0, shared_length(min(texts), max(texts)) - LEAD_IN)
+    end = start + SHOWN
+    before = "…" if start else ""
+    return [before + text[start:end] + ("…" if len(text) > end else "") for text in texts]
 
 
 def outputs(traces: Mapping[str, Diagnosed]) -> dict[str, list[str]]:

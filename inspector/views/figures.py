@@ -22,17 +22,19 @@ from inspector.views.charts import (
     rows_axis,
     shades,
     spec,
-)  # fmt: skip
+)
 from inspector.views.tokens import label, shading
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-LEFT, RIGHT = [0, 0.48], [0.52, 1]
+LEFT = [0, 0.48]
+RIGHT = [0.52, 1]
 WORTH_A_ROW = 0.03  # of q, for an allowed token that is not among the model's likeliest
 VISIBLE = 0.01  # a lower bar of the timeline is under a pixel, and thousands are slow to draw
 SHIFT_ROWS = 8
-HEATMAP_STEPS, HEATMAP_TOKENS = 24, 26
+HEATMAP_STEPS = 24
+HEATMAP_TOKENS = 26
 
 
 def bars(trace: Diagnosed, step: int, *, top: int = 10, log: bool = False) -> "Figure":
@@ -73,41 +75,55 @@ def _with_rest(scores: list[float], any_left: bool = True) -> list[float]:
     return [*scores, rest if any_left and rest > 1e-6 else 0.0]  # below that, it is rounding
 
 
+def _bar_text(value: float, removed: bool) -> str:
+    if value:
+        return percent(value)
+    return "blocked" if removed else "≈ 0"
+
+
 def paired_bars(
-    labels: list[str], left: Sequence[float], right: Sequence[float], colours: list[str],
-    titles: tuple[str, str], log: bool = False,
-) -> Spec:  # fmt: skip
+    labels: list[str],
+    left: Sequence[float],
+    right: Sequence[float],
+    colours: list[str],
+    titles: tuple[str, str],
+    log: bool = False,
+) -> Spec:
     """Two panels of probabilities over the same rows. `labels` are already made plain."""
 
     def panel(values: Sequence[float], title: str, side: str) -> Spec:
         texts = [
-            "blocked"
-            if side and not value and colour == BLOCKED
-            else percent(value)
-            if value
-            else "≈ 0"
+            _bar_text(value, removed=bool(side) and colour == BLOCKED)
             for value, colour in zip(values, colours, strict=True)
         ]
         hatch = {
             "shape": ["/" if colour == BLOCKED else "" for colour in colours],
             "fillmode": "overlay",
+            "fgcolor": "white",
+            "solidity": 0.15,
         }
         return {
-            **{"type": "bar", "orientation": "h", "name": title, "xaxis": f"x{side}"},
-            **{"x": list(values), "y": list(range(len(values))), "text": texts},
-            **{"textposition": "outside", "cliponaxis": False, "constraintext": "none"},
+            "type": "bar",
+            "orientation": "h",
+            "name": title,
+            "xaxis": f"x{side}",
+            "x": list(values),
+            "y": list(range(len(values))),
+            "text": texts,
+            "textposition": "outside",
+            "cliponaxis": False,
+            "constraintext": "none",
             "hovertext": [
                 f"{name}: {value:.4g}" for name, value in zip(labels, values, strict=True)
             ],
             "hoverinfo": "text",
-            "marker": {"color": colours, "pattern": hatch | {"fgcolor": "white", "solidity": 0.15}},
+            "marker": {"color": colours, "pattern": hatch},
         }
 
     scale: Spec = {"range": [0, 1.18], "tickvals": [0, 0.25, 0.5, 0.75, 1], "tickformat": ".0%"}
     if log:
-        least = (
-            math.floor(math.log10(min((v for v in (*left, *right) if v > 0), default=0.1))) - 0.3
-        )
+        smallest = min((value for value in (*left, *right) if value > 0), default=0.1)
+        least = math.floor(math.log10(smallest)) - 0.3
         ticks = [10.0**power for power in range(0, math.floor(least), min(-1, int(least // 5)))]
         scale = {
             "type": "log",
@@ -128,14 +144,14 @@ def paired_bars(
     )
 
 
-def options_spec(choice: Options) -> Spec:
+def options_spec(place: Options) -> Spec:
     """Whole options. The model's side is shared out among them, to be read against the mask's."""
-    options = sorted(choice.options, key=lambda option: -option.score)
+    options = sorted(place.options, key=lambda option: -option.score)
     total = math.fsum(option.score for option in options) or 1.0
     names = [plain(option.text, 28) for option in options]
     return paired_bars(
         [
-            f"<b>▶ {name}</b>" if o.text == choice.chosen else name
+            f"<b>▶ {name}</b>" if o.text == place.chosen else name
             for name, o in zip(names, options, strict=True)
         ],
         [option.score / total for option in options],
@@ -160,8 +176,13 @@ def timeline_spec(trace: Diagnosed) -> Spec:
             for i in steps
         ]
         return {
-            **{"type": "bar", "name": name, "x": steps, "y": [values[i] for i in steps]},
-            **{"width": 0.85, "hovertext": hover, "hoverinfo": "text"},
+            "type": "bar",
+            "name": name,
+            "x": steps,
+            "y": [values[i] for i in steps],
+            "width": 0.85,
+            "hovertext": hover,
+            "hoverinfo": "text",
             "marker": {"color": colour, "opacity": opacity},
         }
 
@@ -204,14 +225,19 @@ def heatmap_spec(trace: Diagnosed, first: int = 0) -> Spec:
             for name, row in zip(labels, cells, strict=True)
         ]
         return {
-            **{"type": "heatmap", "xaxis": f"x{side}", "x": list(steps), "z": cells},
-            **{"zmin": 0, "zmax": 1, "colorscale": shades(ALLOWED), "xgap": 1, "ygap": 1},
-            **{
-                "hovertext": hover,
-                "hoverinfo": "text",
-                "hoverongaps": False,
-                "showscale": bool(side),
-            },
+            "type": "heatmap",
+            "xaxis": f"x{side}",
+            "x": list(steps),
+            "z": cells,
+            "zmin": 0,
+            "zmax": 1,
+            "colorscale": shades(ALLOWED),
+            "xgap": 1,
+            "ygap": 1,
+            "hovertext": hover,
+            "hoverinfo": "text",
+            "hoverongaps": False,
+            "showscale": bool(side),
             "colorbar": {"tickformat": ".0%", "thickness": 10, "outlinewidth": 0},
         }
 
@@ -231,21 +257,23 @@ def shift_spec(values: Mapping[str, tuple[Share, Share]]) -> Spec:
 
     def side(index: int, name: str, colour: str) -> Spec:
         shares = [values[value][index] for value in names]
-        errors = {
-            "array": [each.interval[1] - each.share for each in shares],
-            "arrayminus": [each.share - each.interval[0] for each in shares],
-        }
         return {
-            **{"type": "bar", "orientation": "h", "name": name, "marker": {"color": colour}},
-            **{"x": [each.share for each in shares], "y": list(range(len(names)))},
-            **{"hovertext": list(map(str, shares)), "hoverinfo": "text+name"},
+            "type": "bar",
+            "orientation": "h",
+            "name": name,
+            "marker": {"color": colour},
+            "x": [each.share for each in shares],
+            "y": list(range(len(names))),
+            "hovertext": list(map(str, shares)),
+            "hoverinfo": "text+name",
             "error_x": {
                 "type": "data",
                 "symmetric": False,
                 "thickness": 1,
                 "width": 3,
                 "color": "#777",
-                **errors,
+                "array": [each.interval[1] - each.share for each in shares],
+                "arrayminus": [each.share - each.interval[0] for each in shares],
             },
         }
 

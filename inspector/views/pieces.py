@@ -13,7 +13,7 @@ from inspector.core.json_paths import format_path
 from inspector.core.text import counted, one_line, percent
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.verdict import MARKS
-from inspector.views.tokens import STOP, inert, label, legible, shading
+from inspector.views.tokens import inert, label, legible, shading, written_label
 
 
 @cache
@@ -43,27 +43,22 @@ def piece(name: str, *arguments: Any) -> str:
 
 def strip(trace: Diagnosed, marked: int | None = None) -> Markup:
     """The output as tokens, shaded by blocked content. Blocked layout is muted."""
-    findings = {f.step: f.severity for f in reversed(trace.findings) if f.severity != "cosmetic"}
+    findings = {each.step: each.severity for each in reversed(trace.serious_findings)}
     spans = []
     for index, (step, content) in enumerate(zip(trace.steps, shading(trace), strict=True)):
-        ends = index == len(trace.steps) - 1 and trace.stop_reason == "stop"
-        classes = [
-            findings.get(index),
-            step.status,
-            "special" * (step.token in trace.special_tokens),
-        ]
-        classes += [
-            "chosen" * (index == marked),
-            "layout" * (content < step.blocked / 2),
-        ]
+        mostly_layout = content < step.blocked / 2
+        classes: list[str] = [findings[index]] if index in findings else []
+        classes.append(step.status)
+        if step.token in trace.special_tokens:
+            classes.append("special")
+        if index == marked:
+            classes.append("chosen")
+        if mostly_layout:
+            classes.append("layout")
         hover = f"step {index}: {step.status}, {percent(step.blocked)} blocked"
-        shade = step.blocked if "layout" in classes else content
-        text = STOP if ends else label(trace, step.token)
-        spans.append(
-            _span(
-                text, shade, filter(None, classes), f' data-step="{index}" title="{escape(hover)}"'
-            )
-        )
+        attributes = f' data-step="{index}" title="{escape(hover)}"'
+        shade = step.blocked if mostly_layout else content
+        spans.append(_span(written_label(trace, index), shade, classes, attributes))
     return Markup(f'<div class="li-strip" dir="ltr">{"".join(spans)}</div>')
 
 

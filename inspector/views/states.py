@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from inspector.constraints.automaton import OTHER, Automaton
 from inspector.core.errors import InspectorError
-from inspector.core.text import percent
+from inspector.core.text import percent, shortened
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.step import Candidate
 from inspector.views.charts import ALLOWED
 from inspector.views.tokens import label, legible
 
 HEADER = ("Token", "Its way through the states", "The engine", "Before the mask", "After it")
-BLOCKED_ROWS, ALLOWED_ROWS = 3, 5
+BLOCKED_ROWS = 3
+ALLOWED_ROWS = 5
 UNFOLDED_STATES = 18
 ROW = 10  # states side by side
 MAX_DRAWN_STATES = 40
@@ -62,8 +63,9 @@ class Walk:
 
     def _row(self, each: Candidate) -> list[str]:
         written = each.token == self.trace.steps[self.step].token
+        name = label(self.trace, each.token)
         return [
-            "▶ " * written + label(self.trace, each.token),
+            f"▶ {name}" if written else name,
             self._way(each.token),
             "allows it" if each.allowed else "✕ blocks it",
             percent(each.score),
@@ -104,7 +106,10 @@ class Arrow(NamedTuple):
 
 def automaton_dot(automaton: Automaton, lit: int | None, path: Sequence[int] = ()) -> str:
     """`lit` is the current state, and `path` the states that one token passes through."""
-    drawn = arrows(automaton, {*path[:1], *path[-1:], *([] if lit is None else [lit])})
+    kept = {*path[:1], *path[-1:]}
+    if lit is not None:
+        kept.add(lit)
+    drawn = arrows(automaton, kept)
     depths = _depths(drawn)
     if len(depths) > MAX_DRAWN_STATES:
         raise InspectorError(
@@ -141,12 +146,13 @@ def arrows(automaton: Automaton, kept: Collection[int] = ()) -> list[Arrow]:
     found = []
     for state in sorted(set(range(len(exits))) - folded):
         for target, characters in exits[state].items():
-            states, label = [state, target], _label(characters, automaton.moves[state])
+            states = [state, target]
+            text = _label(characters, automaton.moves[state])
             while states[-1] in folded:
                 ((following, (character,)),) = exits[states[-1]].items()
                 states.append(following)
-                label += _sign(character)
-            found.append(Arrow(tuple(states), label))
+                text += _sign(character)
+            found.append(Arrow(tuple(states), text))
     return found
 
 
@@ -196,8 +202,7 @@ def _sign(character: str) -> str:
     return legible(character.encode(errors="surrogatepass"))
 
 
-def _escaped(label: str) -> str:
+def _escaped(text: str) -> str:
     """Graphviz reads backslashes, and &entities; too."""
-    label = IN_WORDS.get(label, label)
-    shortened = label if len(label) <= MAX_LABEL else label[: MAX_LABEL - 1] + "…"
-    return shortened.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    text = shortened(IN_WORDS.get(text, text), MAX_LABEL)
+    return text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")

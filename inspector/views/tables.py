@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from inspector.core.json_paths import format_path
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.pressure import field_rows
-from inspector.records.answers import LookedUp, TextCheck
+from inspector.records.answers import Acceptance, LookedUp, TextCheck
 from inspector.views.tokens import inert, label, legible
 
 if TYPE_CHECKING:
@@ -94,21 +94,11 @@ def lookup_table(found: Sequence[LookedUp], first_step: int) -> "pd.DataFrame":
 def acceptance_table(check: TextCheck) -> "pd.DataFrame":
     rows = []
     for each in check.engines:
-        if each.attempt.outcome != "compiled":
-            says = each.attempt.reason
-        elif each.blocked_step is None:
-            says = "allows it" + (
-                ", though it is invalid" if check.validation.valid is False else ""
-            )
-        elif each.spelled_otherwise:
-            says = "blocks its usual tokens, and allows the same text in others"
-        else:
-            says = "blocks it" + (", though it is valid" if check.validation.valid else "")
         blocked = each.blocked_step is not None
         rows.append(
             {
                 "engine": each.attempt.engine,
-                "result": says,
+                "result": _engine_says(each, check.validation.valid),
                 "step": each.blocked_step,
                 "blocked_token": legible(each.piece) if blocked else "",
                 "after": each.before[-40:],
@@ -116,6 +106,16 @@ def acceptance_table(check: TextCheck) -> "pd.DataFrame":
             }
         )
     return frame(rows).astype({"step": "Int64"})
+
+
+def _engine_says(answer: Acceptance, valid: bool | None) -> str:
+    if answer.attempt.outcome != "compiled":
+        return answer.attempt.reason
+    if answer.blocked_step is None:
+        return "allows it, though it is invalid" if valid is False else "allows it"
+    if answer.spelled_otherwise:
+        return "blocks its usual tokens, and allows the same text in others"
+    return "blocks it, though it is valid" if valid else "blocks it"
 
 
 def disagreement_table(

@@ -17,10 +17,21 @@ from inspector.diagnosis.verdict import marked
 from inspector.records.finding import Finding
 from inspector.views.charts import ALLOWED, BLOCKED
 from inspector.views.tables import GAP_THRESHOLD, legible_rows
-from inspector.views.tokens import STOP, inert, label, shading
+from inspector.views.tokens import inert, shading, written_label
 
 SETTINGS_BYTES = 1_500_000  # a download this small is a few settings files
 STYLES = {"harmful": f"bold {BLOCKED}", "suspect": BLOCKED, "clean": f"bold {ALLOWED}"}
+STEP_COLUMNS = {
+    "step": "step",
+    "generated_token": "generated",
+    "generated_score": "p",
+    "leading_token": "leading",
+    "leading_score": "p",
+    "gap": "gap",
+    "constrained_score": "q",
+    "blocked": "blocked",
+    "status": "status",
+}
 
 
 def show(*parts: RenderableType) -> None:
@@ -35,7 +46,8 @@ def text(content: str, style: str = "") -> Text:
 def table(
     header: Sequence[str], rows: Iterable[Sequence[str]], styles: Iterable[str] = ()
 ) -> Table:
-    built, each_style = Table(box=None, pad_edge=False), iter(styles)
+    built = Table(box=None, pad_edge=False)
+    each_style = iter(styles)
     for name in header:
         built.add_column(text(name), overflow="fold")
     for row in rows:
@@ -44,16 +56,9 @@ def table(
 
 
 def trace_view(trace: Diagnosed) -> RenderableType:
-    verdict, rows = trace.verdict, legible_rows(trace)
-    columns = ["generated_token", "generated_score", "leading_token", "leading_score", "gap"]
-    columns += ["constrained_score", "blocked", "status"]
-    cells = (
-        [
-            str(row["step"]),
-            *(percent(row[c]) if isinstance(row[c], float) else row[c] for c in columns),
-        ]
-        for row in rows
-    )
+    verdict = trace.verdict
+    rows = legible_rows(trace)
+    cells = ([_cell(row[key]) for key in STEP_COLUMNS] for row in rows)
     return Group(
         verdict_line(verdict.level, verdict.headline),
         text(" · ".join(verdict.facts), "dim"),
@@ -62,11 +67,15 @@ def trace_view(trace: Diagnosed) -> RenderableType:
         *map(finding_view, trace.findings),
         Padding(_strip(trace), (1 if trace.findings else 0, 0, 1, 0), expand=False),
         table(
-            ("step", "generated", "p", "leading", "p", "gap", "q", "blocked", "status"),
+            list(STEP_COLUMNS.values()),
             cells,
             (BLOCKED if row["gap"] > GAP_THRESHOLD else "" for row in rows),
         ),
     )
+
+
+def _cell(value: object) -> str:
+    return percent(value) if isinstance(value, float) else str(value)
 
 
 def heading(title: str) -> Text:
@@ -100,9 +109,8 @@ def _strip(trace: Diagnosed) -> Text:
     strip = Text()
     for index, (step, shade) in enumerate(zip(trace.steps, shading(trace), strict=True)):
         style = f"black on rgb(255,{int(230 - 120 * shade)},{int(210 - 170 * shade)})"
-        ends = index == len(trace.steps) - 1 and trace.stop_reason == "stop"
         muted = "dim underline" if step.blocked > 0.5 else ""
-        strip.append(STOP if ends else label(trace, step.token), style if shade > 0.1 else muted)
+        strip.append(written_label(trace, index), style if shade > 0.1 else muted)
         strip.append(" ")
     return strip
 

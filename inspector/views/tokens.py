@@ -32,12 +32,18 @@ def label(trace: Diagnosed, token: int) -> str:
     return legible(trace.pieces[token]) or f"‹id {token}›"
 
 
+def written_label(trace: Diagnosed, step: int) -> str:
+    """The token that a step wrote, or a sign for the stop that ended the output."""
+    ends = step == len(trace.steps) - 1 and trace.stop_reason == "stop"
+    return STOP if ends else label(trace, trace.steps[step].token)
+
+
 def shading(trace: Diagnosed) -> list[float]:
     """For each step, the blocked probability that deserves the eye: on content, in a value.
 
     A key is nearly always under pressure, so it counts only where there is a finding.
     """
-    found = {finding.step for finding in trace.findings if finding.severity != "cosmetic"}
+    found = {finding.step for finding in trace.serious_findings}
     return [
         place.content_blocked if "value" in place.roles or index in found else 0.0
         for index, place in enumerate(trace.reading.places)

@@ -55,7 +55,8 @@ def chat(tokenizer, *messages):
 
 def generate(model, inputs, **options):
     torch.manual_seed(3)
-    return model.generate(**inputs, **{"max_new_tokens": 10} | options)
+    options.setdefault("max_new_tokens", 10)
+    return model.generate(**inputs, **options)
 
 
 def enforcing(engine, family="llama", **constraint):

@@ -21,9 +21,10 @@ def prose(html: str, kind: str = "") -> str:
 
 
 def reveal(right: bool, answer: str, explanation_html: str) -> str:
+    kind = "right" if right else ""
     head = "✓ Right" if right else "✕ Not quite. The answer"
     return (
-        f'<div class="li-prose li-reveal {"right" * right}" role="status">'
+        f'<div class="li-prose li-reveal {kind}" role="status">'
         f"<p><b>{head}: {_safe(answer)}</b></p>{explanation_html}</div>"
     )
 
@@ -34,13 +35,17 @@ def reminder(task_html: str) -> str:
 
 def case_card(case: Case, before: Case | None = None) -> str:
     """What was run. Given `before`, only what differs from it."""
-    rows, earlier = _rows(case), _rows(before) if before else {}
+    rows = _rows(case)
+    earlier = _rows(before) if before else {}
     removed = dict.fromkeys(earlier.keys() - rows.keys(), "(removed)")
     return _card({name: text for name, text in rows.items() if earlier.get(name) != text} | removed)
 
 
 def output_card(trace: Diagnosed) -> str:
-    return _card({"Output": trace.text.rstrip("\n") + " …" * (trace.stop_reason == "length")})
+    text = trace.text.rstrip("\n")
+    if trace.stop_reason == "length":
+        text += " …"
+    return _card({"Output": text})
 
 
 def _rows(case: Case) -> dict[str, str]:

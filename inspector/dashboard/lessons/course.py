@@ -59,7 +59,7 @@ def load_course() -> Course:
 
 
 @lru_cache(maxsize=1)
-def _course(folders: tuple[Path, ...], _versions: frozenset[Any]) -> Course:
+def _course(folders: tuple[Path, ...], _versions: frozenset[tuple[Path, int]]) -> Course:
     lessons: dict[str, Recorded] = {}
     problems = []
     for path in (path for folder in folders for path in lesson_files(folder)):

@@ -44,8 +44,9 @@ def automaton_at(trace: Diagnosed, step: int) -> None:
         f"Filled: the state before step {step}. Thick arrows: the way of the token written, ▶. "
         "Double ring: the output may end."
     )
-    ascii_only = r" The picture reads \d, \w and \s as ASCII; an engine may allow more."
-    show("faint", legend + ascii_only * bool(re.search(r"\\[dwsDWS]", pattern)))
+    if re.search(r"\\[dwsDWS]", pattern):
+        legend += r" The picture reads \d, \w and \s as ASCII; an engine may allow more."
+    show("faint", legend)
     show("table", HEADER, here.rows())
 
 
@@ -54,9 +55,14 @@ def automaton_tab(trace: Diagnosed) -> None:
     if len(trace.steps) > 1:
         key = f"automaton-{trace.id}-{step}"
         st.slider(
-            "States at step", 0, len(trace.steps) - 1, step, key=key, width=320,
+            "States at step",
+            0,
+            len(trace.steps) - 1,
+            step,
+            key=key,
+            width=320,
             on_change=lambda: choose_step(st.session_state[key]),
-        )  # fmt: skip
+        )
     automaton_at(trace, step)
 
 

@@ -40,12 +40,10 @@ def _load(visit: Visit, text: str) -> None:
 def import_result() -> None:
     """Said once, at the top of the page that the dialog closes over."""
     if (dropped := st.session_state.pop("dropped", None)) is not None:
-        left_out = "".join(f"\n• {sentence}" for sentence in dropped)
-        notice(
-            "Loaded into the editor. Press Run: the page still shows the run before."
-            + (f" Not carried over:{left_out}" if dropped else ""),
-            "clean",
-        )
+        message = "Loaded into the editor. Press Run: the page still shows the run before."
+        if dropped:
+            message += " Not carried over:" + "".join(f"\n• {sentence}" for sentence in dropped)
+        notice(message, "clean")
 
 
 @st.dialog("Your runs", width="medium")

@@ -34,13 +34,12 @@ def editor(runs: bool) -> None:
         st.selectbox, "kind", "Constraint", options=form.KINDS, format_func=form.KINDS.get
     )
     if kind in CONSTRAINT_HINTS:
-        height, hint = 68 if kind == "regex" else 176, CONSTRAINT_HINTS[kind]
         visit.widget(
             st.text_area,
             kind,
             form.KINDS[kind],
-            height=height,
-            placeholder=hint,
+            height=68 if kind == "regex" else 176,
+            placeholder=CONSTRAINT_HINTS[kind],
             label_visibility="collapsed",
         )
     if runs and st.button("Run", type="primary", width="stretch", key="run"):

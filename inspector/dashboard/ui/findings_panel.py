@@ -36,14 +36,7 @@ def _finding(trace: Diagnosed, finding: Finding, index: int) -> None:
         st.button(
             "Show", key=f"show-{index}", type="tertiary", on_click=choose_step, args=(finding.step,)
         )
-        trying = fix and st.button(
-            f"Try: {literal(fix.title)}",
-            key=f"try-{index}",
-            type="primary" if finding.severity == "harmful" and not index else "secondary",
-            help="This changes the output contract. The Fixes tab has others."
-            if fix.changes_contract
-            else "The Fixes tab has others.",
-        )
+        trying = fix and _try_button(fix, index, finding.severity == "harmful" and not index)
     key = f"try-{trace.id}-{index}"
     if fix and trying:
         with refusals():
@@ -53,8 +46,21 @@ def _finding(trace: Diagnosed, finding: Finding, index: int) -> None:
             _trial(trial, key)
 
 
+def _try_button(fix: Fix, index: int, urgent: bool) -> bool:
+    hint = "The Fixes tab has others."
+    if fix.changes_contract:
+        hint = f"This changes the output contract. {hint}"
+    return st.button(
+        f"Try: {literal(fix.title)}",
+        key=f"try-{index}",
+        type="primary" if urgent else "secondary",
+        help=hint,
+    )
+
+
 def fixes_tab(trace: Diagnosed) -> None:
-    visit, fixes = current(), _allowed_fixes(trace, None)
+    visit = current()
+    fixes = _allowed_fixes(trace, None)
     if not fixes:
         notice("No finding here calls for a fix.")
         return
@@ -73,7 +79,9 @@ def fixes_tab(trace: Diagnosed) -> None:
                         visit.start(jobs.TryFixes(trace, [fix]), key)
                 _apply_button(fix, trace, key)
             st.code(fix.diff(trace.case), "diff", wrap_lines=True)
-            if trial := (result_of(visit.ticket(key)) or [trial])[0]:
+            if tried_alone := result_of(visit.ticket(key)):
+                _outcome(tried_alone[0], key)
+            elif trial:
                 _outcome(trial, key)
 
 

@@ -57,7 +57,8 @@ def lesson_page(lessons: Mapping[str, Recorded]) -> None:
 
 def _screen(screens: list[Screen]) -> Screen:
     """The URL's, so that a teacher can send a link. Failing that, where the learner left off."""
-    visit, named = current(), st.query_params
+    visit = current()
+    named = st.query_params
     lesson = named.get("lesson") or visit.draft.get("lesson")
     own = [screen for screen in screens if screen.lesson == lesson] or screens[:1]
     part = named.get("part") or str(visit.draft.get(f"part/{lesson}"))
@@ -85,14 +86,23 @@ def _menu(lessons: Mapping[str, Recorded], here: Screen) -> None:
     st.session_state.update({"lesson-menu": here.lesson, "part-menu": here.part})
     with st.container(horizontal=True, vertical_alignment="center"):
         st.selectbox(
-            "Lesson", titles, format_func=titles.__getitem__, key="lesson-menu", width=370,
-            label_visibility="collapsed", on_change=_change_lesson,
-        )  # fmt: skip
+            "Lesson",
+            titles,
+            format_func=titles.__getitem__,
+            key="lesson-menu",
+            width=370,
+            label_visibility="collapsed",
+            on_change=_change_lesson,
+        )
         st.segmented_control(
-            "Part", range(1, len(parts) + 1), format_func=lambda part: literal(parts[part - 1]),
-            key="part-menu", label_visibility="collapsed", required=True,
+            "Part",
+            range(1, len(parts) + 1),
+            format_func=lambda part: literal(parts[part - 1]),
+            key="part-menu",
+            label_visibility="collapsed",
+            required=True,
             on_change=lambda: _go(Screen(here.lesson, st.session_state["part-menu"])),
-        )  # fmt: skip
+        )
 
 
 def _back_and_next(screens: list[Screen], here: Screen) -> None:
@@ -103,12 +113,16 @@ def _back_and_next(screens: list[Screen], here: Screen) -> None:
                 "Back", on_click=_go, args=(screens[index - 1],), icon=":material/arrow_back:"
             )
         st.space("stretch")
-        for following in screens[index + 1 : index + 2]:
+        if index + 1 < len(screens):
+            following = screens[index + 1]
             label = "Next" if following.lesson == here.lesson else "Next lesson"
             st.button(
-                label, on_click=_go, args=(following,), icon=":material/arrow_forward:",
+                label,
+                on_click=_go,
+                args=(following,),
+                icon=":material/arrow_forward:",
                 icon_position="right",
-            )  # fmt: skip
+            )
 
 
 def part_screen(recorded: Recorded, name: str, number: int) -> None:
@@ -186,8 +200,10 @@ def _run_cards(traces: Mapping[str, Diagnosed]) -> None:
 
 
 def exercise_screen(recorded: Recorded, name: str) -> None:
-    visit, exercise = current(), recorded.lesson.exercise
-    start, answer = recorded.runs[exercise.start].case, recorded.runs[exercise.answer].case
+    visit = current()
+    exercise = recorded.lesson.exercise
+    start = recorded.runs[exercise.start].case
+    answer = recorded.runs[exercise.answer].case
     _say(recorded, exercise.task, "ask")
     st.html(cards.case_card(start))
     st.html(cards.output_card(recorded.traces[exercise.start]))

@@ -47,7 +47,8 @@ def mask_playground() -> None:
 
 
 def sampler_playground() -> None:
-    visit, size = current(), len(teaching.PETS)
+    visit = current()
+    size = len(teaching.PETS)
     _label(" The mask allows only animals.")
     sliders: dict[str, dict[str, Any]] = {
         "Temperature": {"default": 1.0, "min_value": 0.0, "max_value": 5.0, "step": 0.1},

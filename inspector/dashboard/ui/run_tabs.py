@@ -36,8 +36,10 @@ def run_tabs(trace: Diagnosed) -> None:
     views: dict[str, Callable[[Diagnosed], None]] = {
         "Along the run": _timeline,
         "Table": table_view,
+        "Fields": _fields,
+        "Heatmap": _heatmap,
+        "Fixes": fixes_tab,
     }
-    views |= {"Fields": _fields, "Heatmap": _heatmap, "Fixes": fixes_tab}
     if trace.scored_options:
         views["Options"] = options_view
     if pattern_of(trace):
@@ -45,9 +47,8 @@ def run_tabs(trace: Diagnosed) -> None:
     if trace.other_beams:
         views["Beams"] = _beams
     views |= {"Prompt": _prompt, "Export": _export}
-    for tab, view in zip(
-        st.tabs(list(views), key="tab", on_change="rerun"), views.values(), strict=True
-    ):
+    tabs = st.tabs(list(views), key="tab", on_change="rerun")
+    for tab, view in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
                 view(trace)
@@ -76,7 +77,8 @@ def table_view(trace: Diagnosed, choosing: bool = True) -> None:
             on_click="ignore",
         )
     rows = [row for row in tables.legible_rows(trace) if not only or row["status"] == "overridden"]
-    table, key = tables.frame(rows, columns=list(COLUMNS)), f"table-{trace.id}-{only}"
+    table = tables.frame(rows, columns=list(COLUMNS))
+    key = f"table-{trace.id}-{only}"
 
     def selected() -> None:
         selection = st.session_state[key].selection
@@ -95,12 +97,13 @@ def table_view(trace: Diagnosed, choosing: bool = True) -> None:
         on_select=selected if choosing else "ignore",
         selection_mode="single-cell",
     )
-    st.caption(
+    caption = (
         "**Leading** is the model's first choice. **p** is a probability before the mask, and "
         "**q** after it. **Gap** is the leader's p less the generated token's."
-        + " Click a row to see its step."
-        * choosing
     )
+    if choosing:
+        caption += " Click a row to see its step."
+    st.caption(caption)
 
 
 def _fields(trace: Diagnosed) -> None:
@@ -122,7 +125,8 @@ def _fields(trace: Diagnosed) -> None:
 
 
 def _heatmap(trace: Diagnosed) -> None:
-    first, last = 0, len(trace.steps) - figures.HEATMAP_STEPS
+    first = 0
+    last = len(trace.steps) - figures.HEATMAP_STEPS
     if last > 0:
         near = min(last, max(0, chosen_step(trace) - figures.HEATMAP_STEPS // 2))
         first = st.slider("From step", 0, last, near, key=f"heatmap-from-{trace.id}")
@@ -134,13 +138,13 @@ def options_view(trace: Diagnosed) -> None:
         "Left: the model's probability of each whole option, ending included, as a share of them "
         "all. Right: how often sampling token by token under the mask ends in it."
     )
-    for choice in trace.scored_options:
-        total = percent(min(1.0, sum(option.score for option in choice.options)))
+    for place in trace.scored_options:
+        total = percent(min(1.0, sum(option.score for option in place.options)))
         show(
             "faint",
-            f"{choice.path}, step {choice.step}. Unconstrained, these options hold {total} in all.",
+            f"{place.path}, step {place.step}. Unconstrained, these options hold {total} in all.",
         )
-        chart(figures.options_spec(choice), f"options-{choice.path}")
+        chart(figures.options_spec(place), f"options-{place.path}")
 
 
 def _beams(trace: Diagnosed) -> None:
@@ -160,10 +164,8 @@ def _prompt(trace: Diagnosed) -> None:
         made.device,
         made.precision,
     ]
-    show(
-        "faint",
-        " · ".join([*facts, *(f"{name} {version}" for name, version in made.versions.items())]),
-    )
+    facts += [f"{name} {version}" for name, version in made.versions.items()]
+    show("faint", " · ".join(facts))
 
 
 def _export(trace: Diagnosed) -> None:

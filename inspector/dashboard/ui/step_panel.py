@@ -95,7 +95,11 @@ def step_panel(trace: Diagnosed) -> None:
 
 
 def _toggle(pins: list[int], step: int) -> None:
-    pins[:] = [pin for pin in pins if pin != step] if step in pins else [*pins, step][-PINNED:]
+    if step in pins:
+        pins.remove(step)
+    else:
+        pins.append(step)
+        del pins[:-PINNED]
 
 
 def _bars(trace: Diagnosed, steps: list[int], chosen: int, top: int, log: bool) -> None:
@@ -121,7 +125,10 @@ def _without_constraint(trace: Diagnosed) -> None:
         if isinstance(free := results["free"], InspectorError):
             raise free
         show("faint", "With no mask, the model writes:")
-        notice(f"{free.text} …" if free.stop_reason == "length" else free.text or "(nothing)")
+        if free.stop_reason == "length":
+            notice(f"{free.text} …")
+        else:
+            notice(free.text or "(nothing)")
 
 
 def _ask_what_if(trace: Diagnosed, step: int) -> None:
@@ -141,7 +148,8 @@ def _ask_what_if(trace: Diagnosed, step: int) -> None:
     text = st.text_input("Or any text", key=f"force-text-{trace.id}-{step}")
     st.caption("After a blocked token the engine has no state, so the mask is lifted from there.")
     with st.container(horizontal=True):
-        forcing, lifting = st.button("Force it", type="primary"), st.button("Lift the mask here")
+        forcing = st.button("Force it", type="primary")
+        lifting = st.button("Lift the mask here")
     if forcing or lifting:
         with refusals():
             force = (text or token) if forcing else None
@@ -150,13 +158,13 @@ def _ask_what_if(trace: Diagnosed, step: int) -> None:
 
 def _branch(trace: Diagnosed) -> None:
     visit = current()
-    if (run_id := result_of(visit.ticket(f"branch-{trace.id}"))) and (
-        branch := visit.trace(run_id)
-    ):
+    ticket = visit.ticket(f"branch-{trace.id}")
+    if ticket is None or result_of(ticket) is None:
+        return
+    if branch := visit.trace(ticket.id):
+        step = branch.origin.step
         with st.container(border=True):
-            run_card(
-                branch, f"What if, from step {branch.origin.step}", "branch", branch.origin.step
-            )
+            run_card(branch, f"What if, from step {step}", "branch", step)
 
 
 def _look_up(trace: Diagnosed, step: int) -> None:

@@ -35,7 +35,8 @@ from inspector.suite.suite import (
 )
 from inspector.suite.template import filled_texts
 
-JOB, FIX_JOB = "suite", "suite-fix"
+JOB = "suite"
+FIX_JOB = "suite-fix"
 PASTED_CHARACTERS = 20_000  # a longer table is held as a file: the draft is saved at each keystroke
 TABLE_HINT = "note,expected.weight_kg\nThe parcel weighs 2.75 kg.,2.75\nA box of 12 kg.,12"
 RULES_HINT = """variants:
@@ -96,7 +97,8 @@ def _hold_table(visit: Visit, name: str, data: bytes) -> None:
 
 def fill_in(visit: Visit, suite: Suite, name: str) -> None:
     visit.edit(suite.case)
-    visit.set(pasted_suite_rules=files.to_yaml(rules) if (rules := suite.rules()) else "")
+    rules = suite.rules()
+    visit.set(pasted_suite_rules=files.to_yaml(rules) if rules else "")
     if len(suite.inputs.text) > PASTED_CHARACTERS:
         _hold_table(visit, name, suite.inputs.text.encode())
     else:
@@ -145,7 +147,8 @@ def row_owner(visit: Visit) -> str:
 
 
 def start(visit: Visit, suite: Suite, key: str = JOB) -> None:
-    plans, policy = plans_of(suite, row_owner(visit)), visit.policy
+    policy = visit.policy
+    plans = plans_of(suite, row_owner(visit))
     if key == FIX_JOB:  # a fix is tried beside rows that have run
         plans = plans[1:]
     policy.check_count("suite_rows", len(suite.inputs.rows) * len(plans))
@@ -168,7 +171,8 @@ def _check_each_row(plan: Plan, policy: Policy) -> None:
 
 
 def run_typed(visit: Visit) -> None:
-    start(visit, suite := typed_suite(visit))
+    suite = typed_suite(visit)
+    start(visit, suite)
     data = json.dumps(suite.to_dict()).encode()
     RowStore().put(digest(visit.owner, "last run"), body=data)
     visit.remember(suite_run=digest(data.decode()), suite_typed=_typed(visit), suite_fix=None)

@@ -1,7 +1,7 @@
 """The Suite page's results: the verdict, the findings and their fixes, and the rows."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import streamlit as st
@@ -20,12 +20,13 @@ from inspector.suite.row_store import RowStore
 from inspector.suite.scorecard import Scorecard
 from inspector.suite.standings import Standings, read_result, with_fixes
 from inspector.suite.suite import BASE, Suite
-from inspector.views.suite import frames as suite_tables
+from inspector.views.suite import frames
 from inspector.views.suite.html import report, suite_piece
 from inspector.views.suite.junit import junit
 from inspector.views.suite.sentences import no_findings
 
-GROUPS, WORST_ROWS = 4, 5
+GROUPS = 4
+WORST_ROWS = 5
 LIVE_SECONDS = 2
 
 
@@ -52,7 +53,8 @@ def results(visit: Visit, suite: Suite) -> None:
         show("faint", "You have edited the suite since. These results are of its last run.")
     show_suite("summary", result)
     show_suite("variants", result)
-    if not (scorecard := _chosen_variant(visit, result)).rows:
+    scorecard = _chosen_variant(visit, result)
+    if not scorecard.rows:
         return
     _findings(visit, result, scorecard, version)
     show_suite("heatmap", scorecard)
@@ -73,7 +75,8 @@ def _live(suite: Suite) -> None:
 
 
 def _resume(visit: Visit, result: Standings) -> None:
-    if left := sum(o.total - len(o.rows) for o in result.scorecards.values() if not o.refusal):
+    runnable = [each for each in result.scorecards.values() if not each.refusal]
+    if left := sum(each.total - len(each.rows) for each in runnable):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             notice(f"Stopped with {counted(left, 'row')} to go. The finished rows are stored.")
             resuming = st.button("Resume", type="primary")
@@ -93,8 +96,8 @@ def _chosen_variant(visit: Visit, result: Standings) -> Scorecard:
     return result.scorecards[name]
 
 
-def _findings(visit: Visit, result: Standings, scorecard: Scorecard, version: Any) -> None:
-    serious = [group for group in scorecard.groups if group.severity != "cosmetic"]
+def _findings(visit: Visit, result: Standings, scorecard: Scorecard, version: Hashable) -> None:
+    serious = scorecard.serious_groups
     show_suite(
         "heading",
         "Findings",
@@ -149,7 +152,7 @@ def _fix_buttons(fixes: list[Fix], index: int, urgent: bool) -> int | None:
     return 0 if first else other
 
 
-def _trial(visit: Visit, suite: Suite, fix: Fix, version: Any) -> None:
+def _trial(visit: Visit, suite: Suite, fix: Fix, version: Hashable) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show("fix", fix)
         applying = st.button("Apply", help="Put the changed case in the editor, and run the suite")
@@ -164,13 +167,14 @@ def _trial(visit: Visit, suite: Suite, fix: Fix, version: Any) -> None:
     fixed = with_fixes(suite, [fix])
     version = (version, fix.title, ticket and ticket.id)
     tried: Standings = memo("suite-trial", version, lambda: read_result(fixed, row_owner(visit)))
-    if (scorecard := tried.scorecards[fix.title]).complete or scorecard.refusal:
+    scorecard = tried.scorecards[fix.title]
+    if scorecard.complete or scorecard.refusal:
         show_suite("trial", tried, fix.title)
     else:
         notice("This trial was interrupted. Try the fix again, and it goes on from there.")
 
 
-def _rows(visit: Visit, scorecard: Scorecard, version: Any) -> None:
+def _rows(visit: Visit, scorecard: Scorecard, version: Hashable) -> None:
     faulty = len(scorecard.rows) - scorecard.sound.count
     title = "Worst rows" if faulty else "Most pressed rows"
     show_suite(
@@ -189,7 +193,7 @@ def _rows(visit: Visit, scorecard: Scorecard, version: Any) -> None:
         if every.open:
             st.caption("Tick a row to inspect it.")
             table = memo(
-                "suite-table", (version, scorecard.name), lambda: suite_tables.rows_table(scorecard)
+                "suite-table", (version, scorecard.name), lambda: frames.rows_table(scorecard)
             )
             picked = st.dataframe(
                 table, hide_index=True, on_select="rerun", selection_mode="single-row"
@@ -210,7 +214,7 @@ def _downloads(result: Standings) -> None:
     offered: list[tuple[str, str, Callable[[], str]]] = [
         ("Suite file", "suite.yaml", result.suite.to_yaml),
         ("HTML report", "suite-report.html", lambda: report(result)),
-        ("CSV", "suite-rows.csv", lambda: suite_tables.rows_csv(result)),
+        ("CSV", "suite-rows.csv", lambda: frames.rows_csv(result)),
         ("JUnit XML", "suite-junit.xml", lambda: junit(result)),
         ("Result, for a baseline", "suite-result.json", lambda: result_file.dumps(result)),
     ]

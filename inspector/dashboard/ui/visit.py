@@ -64,7 +64,8 @@ class Visit:
             options["index"] = list(choices).index(value) if value in choices else 0
         else:
             options["value"] = value
-        self.remember(**{name: (value := widget(label, key=key, **options))})
+        value = widget(label, key=key, **options)
+        self.remember(**{name: value})
         return value
 
     def case(self) -> Case:
@@ -77,9 +78,8 @@ class Visit:
         """Whether the editor has this case, but for what a run pins."""
         pinned = {"engine": "auto", "seed": None, "device": "auto"}
         try:
-            return self.case().replace(**pinned) == self._runnable(case.unlabelled()).replace(
-                **pinned
-            )
+            given = self._runnable(case.unlabelled())
+            return self.case().replace(**pinned) == given.replace(**pinned)
         except InspectorError:
             return False
 
@@ -114,9 +114,10 @@ class Visit:
     def open(self, run_id: str, step: int | None = None) -> None:
         """Go to Inspect, on that run. Does not return."""
         self.remember(run=run_id)
-        st.switch_page(
-            INSPECT, query_params={"run": run_id} | ({} if step is None else {"step": str(step)})
-        )
+        query = {"run": run_id}
+        if step is not None:
+            query["step"] = str(step)
+        st.switch_page(INSPECT, query_params=query)
 
 
 def memo(name: str, version: object, make: Callable[[], T]) -> T:

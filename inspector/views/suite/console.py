@@ -10,6 +10,7 @@ from inspector.core.tasks import Download
 from inspector.core.text import one_line
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.verdict import marked
+from inspector.suite.gate import Check
 from inspector.suite.standings import Standings
 from inspector.views.suite import sentences as words
 from inspector.views.terminal import (
@@ -22,7 +23,8 @@ from inspector.views.terminal import (
     verdict_line,
 )
 
-GROUPS, WORST_ROWS = 8, 5
+GROUPS = 8
+WORST_ROWS = 5
 LOG_SECONDS = 10  # a CI log gets a line this often
 
 
@@ -31,7 +33,8 @@ class ProgressWatcher(DownloadWatcher):
 
     def __init__(self) -> None:
         super().__init__()
-        self._live, self._told = sys.stderr.isatty(), -float("inf")
+        self._live = sys.stderr.isatty()
+        self._told = -float("inf")
 
     def stage(self, text: str, fraction: float | None = None) -> None:
         if self._live:
@@ -62,16 +65,22 @@ def _summary(result: Standings) -> Iterator[RenderableType]:
     yield from (text(note, "italic") for note in result.notes)
     yield ""
     for check in result.checks:
-        mark = "·" if check.limit is None else "✓" if check.passed else "✕"
-        yield text(f"{mark} {check}", "" if check.passed else STYLES["harmful"])
+        yield text(f"{_mark(check)} {check}", "" if check.passed else STYLES["harmful"])
     if result.baseline:
-        yield text(f"Since the baseline, {words.tally(moved := result.changes())}.")
+        moved = result.changes()
+        yield text(f"Since the baseline, {words.tally(moved)}.")
         for change in [each for each in moved if each.verdict == "worse"][:WORST_ROWS]:
             yield text(f"  row {change.after.number}: {one_line(change.after.faults[0])}")
 
 
+def _mark(check: Check) -> str:
+    if check.limit is None:
+        return "·"
+    return "✓" if check.passed else "✕"
+
+
 def _findings(result: Standings) -> Iterator[RenderableType]:
-    if groups := [group for group in result.base.groups if group.severity != "cosmetic"]:
+    if groups := result.base.serious_groups:
         yield heading("Findings")
     for group in groups[:GROUPS]:
         standing = "accepted" if group.accepted else group.severity

@@ -7,9 +7,10 @@ from inspector.suite.row import Row
 from inspector.suite.scorecard import Scorecard
 from inspector.suite.standings import Standings
 from inspector.views.pieces import templates
-from inspector.views.suite import sentences as suite_words
+from inspector.views.suite import sentences
 
-HEATMAP_ROWS, HEATMAP_FIELDS = 60, 16
+HEATMAP_ROWS = 60
+HEATMAP_FIELDS = 16
 FULL_SHADE = 5.0  # nats: over 99% blocked. Fixed, so that a calm suite looks calm
 
 
@@ -29,17 +30,14 @@ def heatmap_of(scorecard: Scorecard) -> Heatmap:
             totals[name] = totals.get(name, 0.0) + pressure
     kept = sorted(totals, key=totals.__getitem__, reverse=True)[:HEATMAP_FIELDS]
     marks = {
-        (row.number, group.path)
-        for group in scorecard.groups
-        if group.severity == "harmful" and not group.accepted
-        for row, _ in group.members
+        (row.number, group.path) for group in scorecard.harmful_groups for row, _ in group.members
     }
     fields = [name for name in totals if name in kept]
     return Heatmap(sorted(rows, key=lambda row: row.number), fields, len(totals), marks)
 
 
 def _context() -> dict[str, Any]:
-    return {"words": suite_words, "heatmap_of": heatmap_of, "FULL_SHADE": FULL_SHADE}
+    return {"words": sentences, "heatmap_of": heatmap_of, "FULL_SHADE": FULL_SHADE}
 
 
 def suite_piece(name: str, *arguments: Any) -> str:

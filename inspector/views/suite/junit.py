@@ -10,7 +10,8 @@ COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def junit(result: Standings) -> str:
-    root, name = Element("testsuites"), inert(result.suite.case.name or "suite")
+    root = Element("testsuites")
+    name = inert(result.suite.case.name or "suite")
     suite = SubElement(root, "testsuite", name=name)
 
     def test(part: str, title: str, state: str | None, message: str, detail: str = "") -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from inspector.core.text import counted, one_line, percent, quote
 from inspector.diagnosis.shifts import MISSING, Share
 from inspector.diagnosis.verdict import Level
+from inspector.suite.gate import Check
 from inspector.suite.row import Row
 from inspector.suite.scorecard import Change, Scorecard
 from inspector.suite.standings import Standings
@@ -13,13 +14,20 @@ from inspector.suite.suite import BASE
 from inspector.suite.template import cells_in_prompt
 
 VARIANT_HEADER = (
-    *("variant", "gate", "sound rows", "valid", "harmful", "as expected", "forcing"),
+    "variant",
+    "gate",
+    "sound rows",
+    "valid",
+    "harmful",
+    "as expected",
+    "forcing",
     f"against {BASE}",
 )
 VARIANT_LEGEND = (
     "Best first. A sound row is valid, has no harmful finding, and is as expected. Forcing is the "
     "content pressure of an average row: the lower, the less the mask had to change."
 )
+CHANGED_VALUES = 4  # shown for a row
 HIDDEN = "lost the finding, but still lack the value"
 
 
@@ -37,33 +45,36 @@ def headline(result: Standings) -> tuple[Level, str]:
     if result.passed:
         return "clean", "The suite passes"
     failed = next(check for check in result.checks if not check.passed)
-    count, total = failed.share.count, failed.share.total
-    count = count if failed.measure == "harmful" else total - count
-    what = {
-        "ran": "did not run",
-        "valid": "is not valid" if count == 1 else "are not valid",
-        "harmful": f"{'has' if count == 1 else 'have'} a harmful finding",
-        "accuracy": f"{'lacks' if count == 1 else 'lack'} the expected {failed.path}".replace(
-            "expected $", "expected answer" if failed.path == "$" else "expected $"
-        ),
-    }[failed.measure]
-    return "harmful", f"The suite fails: {count:,} of {counted(total, 'row')} {what}"
+    return "harmful", f"The suite fails: {_shortfall(failed)}"
+
+
+def _shortfall(check: Check) -> str:
+    total = check.share.total
+    count = check.share.count if check.measure == "harmful" else total - check.share.count
+    field = "answer" if check.path == "$" else check.path
+    of_one, of_many = {
+        "ran": ("did not run", "did not run"),
+        "valid": ("is not valid", "are not valid"),
+        "harmful": ("has a harmful finding", "have a harmful finding"),
+        "accuracy": (f"lacks the expected {field}", f"lack the expected {field}"),
+    }[check.measure]
+    return f"{count:,} of {counted(total, 'row')} {of_one if count == 1 else of_many}"
 
 
 def facts(scorecard: Scorecard) -> str:
-    model = scorecard.case.short_model_name
-    sampled = f"temperature {scorecard.case.temperature:g}" * bool(scorecard.case.temperature)
-    return " · ".join(
-        filter(None, (counted(scorecard.total, "row"), scorecard.engine, model, sampled))
-    )
+    case = scorecard.case
+    parts = [counted(scorecard.total, "row"), scorecard.engine, case.short_model_name]
+    if case.temperature:
+        parts.append(f"temperature {case.temperature:g}")
+    return " · ".join(filter(None, parts))
 
 
 def no_findings(scorecard: Scorecard) -> str:
     if not scorecard.ran:
         return "No row ran"
-    return (
-        "The constraint changed no answer" if scorecard.case.mask else "None; no mask was applied"
-    )
+    if not scorecard.case.mask:
+        return "None; no mask was applied"
+    return "The constraint changed no answer"
 
 
 def given(row: Row, scorecard: Scorecard, limit: int = 160) -> str:
@@ -85,17 +96,25 @@ def difference(change: Change) -> str:
     if before.valid != after.valid or not (before.values and after.values):
         return " → ".join(one_line(row.error or row.text) for row in (before, after))
     lines = [f"{path}: {old.get(path, MISSING)} → {new.get(path, MISSING)}" for path in paths]
-    return "\n".join(lines[:4] + ["…"] * (len(lines) > 4)) or "the same values"
+    if len(lines) > CHANGED_VALUES:
+        lines[CHANGED_VALUES:] = ["…"]
+    return "\n".join(lines) or "the same values"
 
 
 def trial(result: Standings, name: str) -> tuple[bool, str]:
     """Whether a change works, and what came of it. A gate without expected values can be fooled."""
-    scorecard, moved = result.scorecards[name], result.changes(name)
+    scorecard = result.scorecards[name]
+    moved = result.changes(name)
     if scorecard.refusal:
         return False, f"It did not run: {scorecard.refusal}"
     passes = result.passes(scorecard)
     works = passes and all(change.verdict == "better" for change in moved)
-    gate = "passes" if works else "would pass, but look at those rows first" if passes else "fails"
+    if works:
+        gate = "passes"
+    elif passes:
+        gate = "would pass, but look at those rows first"
+    else:
+        gate = "fails"
     return works, f"{tally(moved)}. With this change, the suite {gate}."
 
 
@@ -104,7 +123,7 @@ def variant_rows(result: Standings) -> list[list[str]]:
     for each in result.ranked:
         if not (each.ran and each.complete):
             state = "did not run" if each.refusal or each.complete else "not finished"
-            rows.append([each.name, state, *"–" * 6])
+            rows.append([each.name, state] + ["–" for _ in VARIANT_HEADER[2:]])
             continue
         moved = Counter(change.verdict for change in result.changes(each.name))
         right = each.all_fields_right
