@@ -10,7 +10,7 @@ import pytest
 
 import inspector
 from benchmarks.diagnosis import labelled
-from inspector.cli import main
+from inspector.cli.main import main
 from inspector.core.home import SAMPLES
 from inspector.readers.case_file import read_case, sample_files
 

@@ -61,7 +61,7 @@ def test_pictures_stay_apart_in_batches_beams_and_branches():
     traces = inspector.run_many([mllama_case(picture, beams=2) for picture in pictures])
     assert traces[0].steps[0].logits != traces[1].steps[0].logits
     for trace, picture in zip(traces, pictures, strict=True):
-        for each in (*trace.beams, loads(dumps(trace)).branch(3, "a")):
+        for each in (*trace.beams, inspector.Trace.of(loads(dumps(trace))).branch(3, "a")):
             tiny.assert_scores(each, mllama_logits(each, picture))
 
 
@@ -84,7 +84,10 @@ def test_smolvlm_reads_a_phone_photo_as_taken():
     trace = inspector.run(QUESTION, image=photo.getvalue(), choices=[" Red", " Blue"], **options)
 
     assert trace.text == " Red"
-    assert open_picture(loads(dumps(trace)).case.images[0]).tobytes() == upright.tobytes()
+    assert (
+        open_picture(inspector.Trace.of(loads(dumps(trace))).case.images[0]).tobytes()
+        == upright.tobytes()
+    )
     inputs = processed(VISION_MODEL, upright, do_image_splitting=False)
     assert list(trace.prompt_tokens) == inputs.input_ids[0].tolist()
     model = transformers.AutoModelForImageTextToText.from_pretrained(

@@ -13,7 +13,7 @@ import pytest
 
 import inspector
 from inspector.api.suites import run_suite
-from inspector.cli import main
+from inspector.cli.main import main
 from inspector.core.tasks import Running, Stop, Watcher, answer
 from inspector.suite.row_store import RowStore
 from inspector.suite.running import run_plans

@@ -154,7 +154,7 @@ def test_outlines_generator_and_pipeline_in_one_block():
     for trace in tracked.traces:
         tiny.assert_scores(trace, tiny.logits(model, trace))
         assert trace.evidence is not None
-        assert loads(dumps(trace)) == trace
+        assert inspector.Trace.of(loads(dumps(trace))) == trace
         assert trace.verdict.headline in report(trace)
         assert len(trace.table()) == len(trace.steps)
 
