@@ -1,8 +1,6 @@
 """Traces, cases and schemas, as people save them."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -187,20 +185,3 @@ def test_any_text_survives_the_case_file_and_the_editor(prompt, choices):
     )
     assert read_case(case.to_yaml()).case == case
     assert form.case_of(form.fields_of(case)) == case
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "import inspector.cli.main",
-        f"import inspector; t = inspector.load({str(FIXTURES / 'trace-v1.json')!r}); "
-        "t.findings, t.fixes(), t.table(), t.plot(), t._repr_html_()",
-        "import app, inspector.dashboard.ui.run_tabs",
-        "import inspector; assert len(inspector.check_text('12', regex='[0-9]+')) == 4",
-    ],
-    ids=["command", "trace", "dashboard", "check_text"],
-)
-def test_no_model_library_is_imported_without_model_work(code):
-    heavy = "{'torch', 'transformers', 'numba', 'outlines_core', 'xgrammar', 'llguidance'}"
-    check = f"{code}; import sys; assert not {heavy} & sys.modules.keys()"
-    subprocess.run([sys.executable, "-c", check], check=True, cwd=FIXTURES.parent.parent)

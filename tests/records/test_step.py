@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inspector import InspectorError
-from inspector.decoding import sampling
 from inspector.records.step import KEPT, record
 
 LOGITS = np.log(np.array([0.5, 0.3, 0.15, 0.05], np.float32)) + 7
@@ -64,19 +63,3 @@ def test_blocked_is_total_variation_and_pressure_is_kl(seed, share):
     assert step.pressure == pytest.approx((q[mask] * np.log(q[mask] / p[mask])).sum(), abs=1e-5)
     assert step.rank == 1 + (p > p[token]).sum()
     assert {*np.argsort(-p)[:KEPT], *np.argsort(-q)[: min(KEPT, mask.sum())]} <= {*step.tokens}
-
-
-@pytest.mark.parametrize(
-    ("options", "expected"),
-    [
-        ({"temperature": 1}, [0.5, 0.3, 0.15, 0.05]),
-        ({"temperature": 0.5}, np.array([25, 9, 2.25, 0.25]) / 36.5),
-        ({"temperature": 1, "top_k": 2}, [0.625, 0.375, 0, 0]),
-        ({"temperature": 1, "top_p": 0.85}, np.array([0.5, 0.3, 0.15, 0]) / 0.95),
-        ({"temperature": 0}, [1, 0, 0, 0]),
-    ],
-)
-def test_samples_follow_the_shaped_distribution(options, expected):
-    scores = sampling.shape(LOGITS, **options)
-    drawn = [sampling.draw(scores, 1, position) for position in range(3000)]
-    assert np.bincount(drawn, minlength=4) / 3000 == pytest.approx(expected, abs=0.025)

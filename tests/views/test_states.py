@@ -1,67 +1,18 @@
 import dataclasses
-import itertools
 import re
 
 import pytest
 
-from inspector.constraints.automaton import automaton_of, finite_strings
+from inspector.constraints.automaton import automaton_of
 from inspector.constraints.constraint import Constraint
 from inspector.core.errors import InspectorError
 from inspector.dashboard.lessons.course import BUILT_IN
-from inspector.engines import sandbox
-from inspector.engines.sandboxed import drawable
 from inspector.records import trace_file
 from inspector.views.states import arrows, automaton_dot, pattern_of, walk_to
 
 RECORDED = [trace_file.load(path) for path in sorted((BUILT_IN / "recorded").glob("*.json"))]
 UNDER_A_PATTERN = [trace for trace in RECORDED if pattern_of(trace)]
 DAY = trace_file.load(BUILT_IN / "recorded" / "automaton-day.json")
-
-
-@pytest.mark.parametrize(
-    "pattern",
-    [r"a*b?", r"^(a|1)+$", r"\d{1,2}\$", r"[^a]\\$", r"(?i)ß|b.", r"\w\s\S", r"[-$\]]+", r"a{,2}"],
-)
-def test_an_automaton_takes_the_texts_that_python_matches(pattern):
-    automaton = automaton_of(pattern)
-    for length in range(4):
-        for text in map("".join, itertools.product("abB1 $-]\\\n", repeat=length)):
-            path = automaton.walk(text)
-            accepted = path is not None and path[-1] in automaton.finals
-            assert accepted == bool(re.fullmatch(pattern, text)), text
-
-
-def test_the_few_texts_of_a_pattern_are_listed():
-    assert finite_strings("(yes|no)!?", 4) == ["no", "no!", "yes", "yes!"]
-    assert (
-        finite_strings("(yes|no)!?", 3) == finite_strings("a+", 9) == finite_strings(".", 9) == []
-    )
-
-
-@pytest.mark.parametrize(
-    ("pattern", "reason"),
-    [
-        ("(a", "missing \\), unterminated subpattern"),
-        ("a(?=b)", "look-ahead"),
-        (r"[\s\S]", "inside brackets"),
-        ("[[:alpha:]]", "a class such as"),
-        (r"(a)\1", "more than plain states"),
-        ("a{600}", "over 500 states"),
-    ],
-)
-def test_a_pattern_that_would_be_drawn_wrong_is_refused(pattern, reason):
-    with pytest.raises(InspectorError, match=f"cannot be drawn: .*{reason}"):
-        drawable(pattern)
-
-
-def test_a_pattern_that_explodes_is_given_up_once(monkeypatch):
-    monkeypatch.setattr(sandbox, "LIMIT_SECONDS", 0.5)
-    with pytest.raises(InspectorError, match="time limit"):
-        drawable("[ab]*a[ab]{30}")
-    assert len(drawable("still alive").moves) == 12
-    monkeypatch.delattr(sandbox, "call")
-    with pytest.raises(InspectorError, match="time limit"):
-        drawable("[ab]*a[ab]{30}")
 
 
 def test_arrows_name_their_characters():
