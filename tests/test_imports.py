@@ -39,7 +39,7 @@ def test_our_own_module_is_imported_in_a_function_only_to_defer_torch():
 
 
 def test_the_command_starts_without_the_libraries_that_only_some_work_needs():
-    deferred = "{'huggingface_hub.errors', 'PIL', 'pandas', 'plotly', 'streamlit'}"
+    deferred = "{'huggingface_hub.errors', 'PIL', 'jinja2', 'pandas', 'plotly', 'streamlit'}"
     check = f"import inspector.cli.main, sys; assert not {deferred} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", check], check=True, cwd=PACKAGE.parent)
 

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from jinja2 import TemplateError
-
 from inspector.core.errors import InspectorError
 from inspector.core.pictures import open_picture
 from inspector.models.description import Description
@@ -50,6 +48,8 @@ def render(model: Description, case: Case) -> Prompt:
 
 
 def _apply_template(writer: Any, case: Case, in_parts: bool) -> str:
+    from jinja2 import TemplateError
+
     messages: list[dict[str, Any]] = [
         {
             "role": m.role,

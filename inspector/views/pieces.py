@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from html import escape
 from importlib import resources
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jinja2
 from markupsafe import Markup
 
 from inspector.core.json_paths import format_path
@@ -15,6 +14,9 @@ from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.verdict import MARKS
 from inspector.views.tokens import inert, label, legible, shading, written_label
 
+if TYPE_CHECKING:
+    import jinja2
+
 
 @cache
 def asset(name: str) -> Markup:
@@ -22,7 +24,9 @@ def asset(name: str) -> Markup:
 
 
 @cache
-def templates() -> jinja2.Environment:
+def templates() -> "jinja2.Environment":
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("inspector.views"),
         autoescape=True,
