@@ -35,7 +35,8 @@ def test_without_the_code_no_route_answers_not_even_the_first(page, room):
     page.get_by_label("Access code").fill("abcd 2345")
     press(page, "Join")
     expect(page.get_by_role("link", name="Inspect").first).to_be_visible()
-    assert page.evaluate(opening, socket) and page.url == room.at("learn")
+    assert page.evaluate(opening, socket)
+    expect(page).to_have_url(room.at("learn?lesson=next-token&part=1"))  # the code is gone from it
 
 
 def test_visitors_see_their_own_runs_and_come_back_to_them(browser, page, room):

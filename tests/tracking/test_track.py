@@ -163,7 +163,7 @@ def test_without_a_constraint_a_trace_still_shows():
     model, tokenizer = tiny.load()
     with inspector.track(model, tokenizer) as tracked:
         generate(model, chat(tokenizer), **MASKERS["function"])
-    trace = loads(dumps(tracked.traces[0]))
+    trace = inspector.Trace.of(loads(dumps(tracked.traces[0])))
     assert trace.valid is None
     assert trace.evidence.probes
     assert trace.verdict.headline in report(trace)
