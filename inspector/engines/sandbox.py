@@ -44,6 +44,9 @@ class Refused(InspectorError):
         super().__init__(failure.message)
         self.failure = failure
 
+    def __reduce__(self) -> tuple[type, tuple[Failure]]:
+        return Refused, (self.failure,)
+
 
 class LimitReached(InspectorError):
     """The process was killed, or died."""
@@ -56,8 +59,15 @@ class LimitReached(InspectorError):
             Death.MEMORY: f"passed the memory limit of {LIMIT_BYTES / 1e9:g} GB",
         }
         super().__init__(what_happened[death])
-        # Whether the same work would end the same way. A crash may have been bad luck.
-        self.by_limit = death in (Death.TIME, Death.MEMORY)
+        self.death = death
+
+    def __reduce__(self) -> tuple[type, tuple[Death]]:
+        return LimitReached, (self.death,)
+
+    @property
+    def by_limit(self) -> bool:
+        """Whether the same work would end the same way. A crash may have been bad luck."""
+        return self.death in (Death.TIME, Death.MEMORY)
 
 
 class Worker:
@@ -87,7 +97,9 @@ class Worker:
 
     def submit(self, topic: Hashable, work: Work, loads: bool) -> "Future[Any]":
         future: Future[Any] = Future()
-        self.topic, self._work, self.started = topic, work, time.monotonic()
+        self.topic = topic
+        self._work = work
+        self.started = time.monotonic()
         self.loading |= loads
         self.future = future
         if topic not in self.known:
@@ -121,7 +133,8 @@ class Worker:
         with suppress(psutil.Error):
             usage = psutil.Process(self.process.pid)
             while self.alive:
-                memory, seconds = usage.memory_info().rss, self.busy_seconds
+                memory = usage.memory_info().rss
+                seconds = self.busy_seconds
                 if seconds is None or self.loading:
                     resting = memory
                 if seconds and seconds > (LOADING_SECONDS if self.loading else LIMIT_SECONDS):

@@ -10,8 +10,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import errors, snapshot_download
-from tqdm import tqdm
+import huggingface_hub  # it loads each of its parts on first use
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
@@ -36,12 +35,14 @@ def settings_folder(name: str, watcher: Watcher) -> Path:
 def weights_folder(name: str, watcher: Watcher, check_bytes: Callable[[int], None]) -> Path:
     """A folder with the weights too. `check_bytes` may refuse them before any is downloaded."""
     for pattern in WEIGHTS:
-        if (folder := _on_disk(name, [pattern])) and (found := list(folder.glob(pattern))):
+        if found := _weights_on_disk(name, pattern):
             check_bytes(sum(path.stat().st_size for path in found))
-            return folder
+            return found[0].parent
     if not Path(name).expanduser().is_dir():
         with _explained(name):
-            listed = snapshot_download(name, dry_run=True, tqdm_class=_reporting("", Watcher()))
+            listed = huggingface_hub.snapshot_download(
+                name, dry_run=True, tqdm_class=_reporting("", Watcher())
+            )
         for pattern in WEIGHTS:
             if sizes := [file.file_size for file in listed if fnmatch(file.filename, pattern)]:
                 check_bytes(sum(size or 0 for size in sizes))
@@ -56,7 +57,7 @@ def fetch(name: str, watcher: Watcher) -> Path:
 
 
 def is_on_disk(name: str) -> bool:
-    return any((folder := _on_disk(name, [kind])) and any(folder.glob(kind)) for kind in WEIGHTS)
+    return any(_weights_on_disk(name, pattern) for pattern in WEIGHTS)
 
 
 def revision(folder: Path) -> str | None:
@@ -83,6 +84,8 @@ def prepared_folder() -> Path:
 
 
 def _on_disk(name: str, patterns: list[str]) -> Path | None:
+    from huggingface_hub import errors  # brings an HTTP client in
+
     with files.naming("The model's name"):
         for folder in (Path(name).expanduser(), prepared_folder() / name):
             if name and folder.is_dir():
@@ -95,6 +98,11 @@ def _on_disk(name: str, patterns: list[str]) -> Path | None:
         return None
 
 
+def _weights_on_disk(name: str, pattern: str) -> list[Path]:
+    folder = _on_disk(name, [pattern])
+    return list(folder.glob(pattern)) if folder else []
+
+
 def _download(name: str, patterns: list[str], watcher: Watcher) -> Path:
     if Path(name).expanduser().is_dir():
         return Path(name).expanduser()
@@ -103,10 +111,14 @@ def _download(name: str, patterns: list[str], watcher: Watcher) -> Path:
 
 
 def _snapshot(name: str, patterns: list[str], **options: Any) -> str:
-    return snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*", **options)
+    return huggingface_hub.snapshot_download(
+        name, allow_patterns=patterns, ignore_patterns="*/*", **options
+    )
 
 
 def _reporting(name: str, watcher: Watcher) -> Any:
+    from tqdm import tqdm
+
     class Progress(tqdm):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             super().__init__(*args, **kwargs | {"file": io.StringIO(), "disable": False})
@@ -130,6 +142,8 @@ def _explained(name: str) -> Iterator[None]:
 
 
 def _what_to_do(error: BaseException) -> str:
+    from huggingface_hub import errors
+
     if isinstance(error, errors.DryRunError | errors.LocalEntryNotFoundError):
         error = error.__cause__ or error  # these only say that something else failed
     if isinstance(error, errors.GatedRepoError):
@@ -141,11 +155,8 @@ def _what_to_do(error: BaseException) -> str:
             "Check the spelling; for a private model, run `hf auth login`."
         )
     cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
-    advice = (
-        "Free some disk space"
-        if getattr(error, "errno", 0) == errno.ENOSPC
-        else "Connect to the network"
-    )
+    disk_is_full = getattr(error, "errno", 0) == errno.ENOSPC
+    advice = "Free some disk space" if disk_is_full else "Connect to the network"
     return (
         f"is not on this machine, and could not be downloaded ({cause}). "
         f"{advice}, or use `logit-inspector prepare --from FOLDER`."

@@ -55,7 +55,8 @@ def chat(tokenizer, *messages):
 
 def generate(model, inputs, **options):
     torch.manual_seed(3)
-    return model.generate(**inputs, **{"max_new_tokens": 10} | options)
+    options.setdefault("max_new_tokens", 10)
+    return model.generate(**inputs, **options)
 
 
 def enforcing(engine, family="llama", **constraint):
@@ -153,7 +154,7 @@ def test_outlines_generator_and_pipeline_in_one_block():
     for trace in tracked.traces:
         tiny.assert_scores(trace, tiny.logits(model, trace))
         assert trace.evidence is not None
-        assert loads(dumps(trace)) == trace
+        assert inspector.Trace.of(loads(dumps(trace))) == trace
         assert trace.verdict.headline in report(trace)
         assert len(trace.table()) == len(trace.steps)
 
@@ -162,7 +163,7 @@ def test_without_a_constraint_a_trace_still_shows():
     model, tokenizer = tiny.load()
     with inspector.track(model, tokenizer) as tracked:
         generate(model, chat(tokenizer), **MASKERS["function"])
-    trace = loads(dumps(tracked.traces[0]))
+    trace = inspector.Trace.of(loads(dumps(tracked.traces[0])))
     assert trace.valid is None
     assert trace.evidence.probes
     assert trace.verdict.headline in report(trace)
