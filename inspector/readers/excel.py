@@ -22,9 +22,8 @@ def sheets(data: bytes) -> list[list[list[str]]]:
     import openpyxl
 
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > (
-            MAX_UNPACKED_BYTES
-        ):
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
             raise InspectorError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB.")
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
             results, formulas = (
@@ -47,7 +46,8 @@ def _rows(sheet: Any, formulas: Any) -> list[list[str]]:
     for each in (sheet, formulas):
         each.reset_dimensions()  # some programs write a wrong size, which would cut rows off
     for cells, sources in zip(sheet.iter_rows(), formulas.iter_rows(), strict=True):
-        if (count := count + len(cells) + 1) > MAX_CELLS:
+        count += len(cells) + 1
+        if count > MAX_CELLS:
             raise InspectorError(f"The sheet {sheet.title} has over {MAX_CELLS:,} cells.")
         for cell, source in zip(cells, sources, strict=True):
             if source.data_type == "f" and cell.value is None and cell.data_type != "str":
@@ -87,9 +87,11 @@ def _number(value: float, form: str) -> str:
     if places > 9 >= len(decimals):  # no one typed this; it was computed
         places = len(decimals)
     size = abs(exact).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, Context(prec=400))
-    digits, point, fraction = f"{size:{',' * (',' in whole)}f}".partition(".")
+    grouping = "," if "," in whole else ""
+    digits, point, fraction = f"{size:{grouping}f}".partition(".")
     number = digits.zfill(whole.count("0")) + point + fraction
-    return f"{'-' * (exact < 0)}{_literals(before)}{number}{_literals(after)}".strip()
+    sign = "-" if exact < 0 else ""
+    return f"{sign}{_literals(before)}{number}{_literals(after)}".strip()
 
 
 def _literals(form: str) -> str:
@@ -97,7 +99,9 @@ def _literals(form: str) -> str:
         part = found[0]
         if part.startswith("[$"):  # a currency and its locale: [$€-407]
             return part[2:-1].partition("-")[0]
-        return part[1:-1] if part[0] == '"' else part[1] if part[0] == "\\" else ""
+        if part[0] == '"':
+            return part[1:-1]
+        return part[1] if part[0] == "\\" else ""
 
     return re.sub(_LITERAL, text, form)
 

@@ -6,7 +6,8 @@ from typing import Any
 from inspector.constraints.schema import check_schema
 from inspector.core import files
 from inspector.core.errors import InspectorError
-from inspector.readers.python.schemas import schema_from_source
+from inspector.readers.markdown import unfenced
+from inspector.readers.python.reader import schema_from_source
 
 
 def read_schema(text: str, class_name: str | None = None) -> dict[str, Any]:
@@ -14,8 +15,7 @@ def read_schema(text: str, class_name: str | None = None) -> dict[str, Any]:
         raise InspectorError("The schema is empty.")
     if re.search(r"^[ \t]*class \w+.*[:(]|^(from|import) \w", text, re.MULTILINE):
         return schema_from_source(text, class_name)
-    fenced = re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL)  # as copied from a chat
-    schema = files.parse_data(fenced[1] if fenced else text)
+    schema = files.parse_data(unfenced(text))
     if not isinstance(schema, dict):
         raise InspectorError('A schema is an object, such as {"type": "object", ...}.')
     return schema

@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.readers import excel
+from inspector.readers.markdown import unfenced
 from inspector.records.settings import MAX_PROMPT_CHARACTERS
 
 T = TypeVar("T")
@@ -65,8 +66,7 @@ def read_inputs(data: bytes | str, needed: Sequence[str]) -> Inputs:
         return _from_workbook(data, needed)
     text = (files.decode(data) if isinstance(data, bytes) else data).lstrip("\ufeff")
     text = re.sub(r"\r\n?", "\n", text)
-    if fenced := re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL):  # pasted from a chat
-        text = fenced[1]
+    text = unfenced(text)
     if not text.strip():
         raise InspectorError("There are no inputs: the table is empty.")
     is_json = re.match(rf'(?:\s*+{COMMENT}.*\n)*+\s*(\[\s*)?\{{\s*["}}]', text)
@@ -103,8 +103,9 @@ def _from_delimited(text: str, needed: Sequence[str]) -> Inputs:
     lines = io.StringIO(text).readlines()
     start, separator, header = _find_header(lines, needed)
     columns = [name for name in header if name]
-    if repeated := next((name for name, count in Counter(columns).items() if count > 1), None):
-        raise InspectorError(f"Two columns are named '{repeated}'. Rename one.")
+    for name, count in Counter(columns).items():
+        if count > 1:
+            raise InspectorError(f"Two columns are named '{name}'. Rename one.")
     try:
         records = _limited(_records(lines, start, separator, csv.QUOTE_MINIMAL))
     except InspectorError:
@@ -218,13 +219,14 @@ def _json_row(record: Any, number: int, needed: Sequence[str]) -> Input:
     except InspectorError as error:
         return Input({}, f"Record {number}: {error}")
     used = {column_key(name) for name in needed}
-    cells = {
-        # A null input is an empty cell; a null that is expected stays one.
-        name: "" if value is None and column_key(name) in used
-        else str(value) if isinstance(value, str)
-        else _as_typed(value)
-        for name, value in record.items()
-    }  # fmt: skip
+    cells = {}
+    for name, value in record.items():
+        if value is None and column_key(name) in used:
+            cells[name] = ""  # a null input is an empty cell; a null that is expected stays one
+        elif isinstance(value, str):
+            cells[name] = str(value)
+        else:
+            cells[name] = _as_typed(value)
     return Input(cells, _lacking(cells, needed, number))
 
 
@@ -239,7 +241,8 @@ def _as_typed(value: Any) -> str:
 
 
 def _limited(records: Iterable[T]) -> list[T]:
-    if len(listed := list(islice(records, MAX_ROWS + 1))) > MAX_ROWS:
+    listed = list(islice(records, MAX_ROWS + 1))
+    if len(listed) > MAX_ROWS:
         raise InspectorError(f"The table has over {MAX_ROWS:,} rows. Check a sample of them.")
     return listed
 

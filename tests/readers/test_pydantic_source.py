@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inspector.core.errors import InspectorError
-from inspector.readers.python.schemas import schema_from_source
+from inspector.readers.python.reader import schema_from_source
 from inspector.readers.python.script import MAX_CHARACTERS
 
 IMPORTS = """\

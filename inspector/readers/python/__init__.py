@@ -1,1 +1,1 @@
-"""Pasted Python."""
+"""Pasted Python, parsed and never run. Other packages import only `reader`."""

@@ -1,11 +1,15 @@
 """The library names that pasted Pydantic source may use. No other name resolves to anything."""
 
+import builtins
 import collections.abc
 import datetime
 import decimal
 import enum
+import inspect
 import ipaddress
+import json
 import pathlib
+import textwrap
 import typing
 import uuid
 from typing import Any
@@ -66,6 +70,14 @@ TYPES = {
     "SkipJsonSchema": json_schema.SkipJsonSchema,
 }
 ENUM_BASES = {**_named(enum, "Enum StrEnum IntEnum"), "str": str, "int": int, "float": float}
+
+# Called with plain values, to make another.
+FUNCTIONS = {
+    **_named(builtins, "dict list tuple set frozenset sorted len float"),
+    "dedent": textwrap.dedent,
+    "cleandoc": inspect.cleandoc,
+    "loads": json.loads,
+}
 
 # Called to make a type. The first argument of a collection is itself a type.
 CONSTRAINED_SCALARS = _named(pydantic, "constr conint confloat condecimal condate conbytes")

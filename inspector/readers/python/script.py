@@ -7,16 +7,29 @@ import ast
 import re
 import warnings
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from inspector.core.errors import InspectorError
+from inspector.readers.markdown import unwrap
 
 MAX_CHARACTERS = 300_000
-_FENCE = re.compile(r"[ \t]*(```|~~~)[`~]*[ \t]*(\w*)[ \t]*")
 _MUTATORS = {
-    *("append", "extend", "insert", "update", "add", "setdefault"),
-    *("pop", "popitem", "remove", "discard", "clear", "sort", "reverse"),
+    "append",
+    "extend",
+    "insert",
+    "update",
+    "add",
+    "setdefault",
+    "pop",
+    "popitem",
+    "remove",
+    "discard",
+    "clear",
+    "sort",
+    "reverse",
 }
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _BRANCHES = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.Match)
@@ -31,33 +44,36 @@ def error_at(node: Any, message: str) -> PlacedError:
     return PlacedError(f"Line {node.lineno}: {message}")
 
 
-def unwrap(text: str) -> str:
-    """The code in a paste, without Markdown or a common indent. Lines keep their numbers."""
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    # Web pages indent with no-break spaces.
-    text = re.sub("(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), text)
-    text = _without_markdown(text)
-    # Not textwrap.dedent, which one unindented line of a long prompt would defeat.
-    first = re.search(r"(?m)^([ \t]*+)[^#\n]", text)
-    indent = first[1] if first else ""
-    return "\n".join(line.removeprefix(indent) for line in text.split("\n"))
+@contextmanager
+def at_line(node: ast.AST) -> Iterator[None]:
+    """Whatever a library makes of a user's values is that user's error, at this line."""
+    try:
+        yield
+    except (PlacedError, RecursionError):
+        raise
+    except Exception as error:
+        reason = str(error).partition("\n\nFor further")[0].strip()[:300] or type(error).__name__
+        raise error_at(node, reason.rstrip(".") + ".") from None
 
 
-def _without_markdown(text: str) -> str:
-    lines = text.split("\n")
-    first = next((n for n, line in enumerate(lines) if _FENCE.fullmatch(line)), None)
-    before = "\n".join(lines[:first])
-    if first is None or before.count('"""') % 2 or before.count("'''") % 2:  # in a prompt
-        return text
-    kept, inside, quotes = [], False, 0
-    for line in lines:
-        if quotes % 2 == 0 and _FENCE.fullmatch(line):
-            inside, line = not inside, ""
-        line = line if inside else ""
-        quotes += line.count('"""') + line.count("'''")
-        kept.append(line)
-    blocks = "\n".join(kept)
-    return blocks if blocks.strip() else before  # a closing fence was copied alone
+def label(node: ast.expr) -> str:
+    """Names an expression by its identifiers alone: its strings could hold a secret."""
+    match node:
+        case ast.Name(id=name):
+            return name
+        case ast.Attribute(value=owner, attr=name):
+            return f"{label(owner)}.{name}"
+        case ast.Call(func=function):
+            return f"{label(function)}(...)"
+        case ast.Subscript(value=owner):
+            return f"{label(owner)}[...]"
+    return "(expression)"
+
+
+def unreadable(node: ast.expr) -> PlacedError:
+    return error_at(
+        node, f"{label(node)} cannot be read without running the code. Write its value instead."
+    )
 
 
 def parse(source: str) -> ast.Module:
@@ -71,6 +87,16 @@ def parse(source: str) -> ast.Module:
         raise InspectorError("Not valid Python: it holds a character that is not text.") from None
     except (RecursionError, MemoryError):
         raise InspectorError("The Python source nests too deeply.") from None
+
+
+def quoted_annotation(node: ast.Constant) -> ast.expr:
+    with at_line(node):
+        match parse(f"({node.value!s}\n)").body:
+            case [ast.Expr(value=inner)]:
+                for part in ast.walk(inner):
+                    ast.copy_location(part, node)
+                return inner
+        raise InspectorError("The quoted annotation is not a type.")
 
 
 def start(node: Any) -> tuple[int, int]:
@@ -143,8 +169,7 @@ class Script:
         changed: list[ast.expr] = []
         match node:
             case ast.Import(names=names):
-                tops = [(a.asname, a.name, a.name.partition(".")[0]) for a in names]
-                return [(as_ or top, {"imported": name if as_ else top}) for as_, name, top in tops]
+                return [_module_binding(alias) for alias in names]
             case ast.ImportFrom(module=module, names=names):
                 return [(a.asname or a.name, {"imported": f"{module}.{a.name}"}) for a in names]
             case ast.ClassDef(name=name) | ast.FunctionDef(name=name) | ast.arg(arg=name):
@@ -155,8 +180,9 @@ class Script:
                 is_field = in_class and "ClassVar" not in ast.dump(node.annotation)
                 return [] if is_field else [(name, {"value": value})]
             case ast.Assign(targets=targets, value=value):
-                if names_ := [target.id for target in targets if isinstance(target, ast.Name)]:
-                    return [(name, {"value": value}) for name in names_]
+                assigned = [target.id for target in targets if isinstance(target, ast.Name)]
+                if assigned:
+                    return [(name, {"value": value}) for name in assigned]
                 changed = targets
             case ast.AugAssign(target=target):
                 changed = [target]
@@ -168,6 +194,13 @@ class Script:
                 changed = arguments if function in self._functions else []
         roots = map(root_of, changed)
         return [(root.id, {"changes": True}) for root in roots if isinstance(root, ast.Name)]
+
+
+def _module_binding(alias: ast.alias) -> tuple[str, dict[str, Any]]:
+    if alias.asname:
+        return alias.asname, {"imported": alias.name}
+    package = alias.name.partition(".")[0]
+    return package, {"imported": package}
 
 
 def _without_notebook_commands(source: str) -> str:

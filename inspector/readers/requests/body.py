@@ -1,42 +1,42 @@
-"""A request's body, whose keys are taken one by one, so that what is left was not carried over."""
+"""A request's body, and which server it is meant for.
 
-from dataclasses import dataclass
+Its keys are taken one by one, so that what is left was not carried over.
+"""
+
+import re
 from typing import Any
 
 from inspector.core.errors import InspectorError
+from inspector.readers.sent import GROUPS, NEUTRAL, PENALTIES, STOPS, TRANSPORT, Sent
 
 MAX_CHARACTERS = 10_000_000
 MAX_LISTED_KEYS = 30
-GROUPS = ("extra_body", "parameters", "sampling_params", "options")
-# These do not change which tokens the model picks.
-TRANSPORT = {
-    *("stream", "stream_options", "user", "metadata", "store", "service_tier", "timeout"),
-    *("api_key", "token", "headers", "extra_headers", "extra_query", "keep_alive", "request_id"),
-    *("logprobs", "top_logprobs", "prompt_logprobs", "return_logprob", "n_probs", "top_n_tokens"),
-    *("details", "decoder_input_details", "return_full_text", "echo", "include", "background"),
-    *("cache_prompt", "id_slot", "prompt_cache_key", "safety_identifier", "parallel_tool_calls"),
-    *("num_gpu", "num_thread", "priority", "skip_special_tokens"),
-}
-PENALTIES = {
-    "frequency_penalty": 0,
-    "presence_penalty": 0,
-    "repetition_penalty": 1,
-    "repeat_penalty": 1,
-}
-# The setting under which a key does nothing.
-NEUTRAL = PENALTIES | {"n": 1, "best_of": 1, "min_p": 0, "typical_p": 1, "min_tokens": 0}
-STOPS = ("stop", "stop_sequences", "stop_token_ids")
 _KINDS = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
-
-
-@dataclass(frozen=True)
-class Sent:
-    """What a paste would send. The URL may hold a secret, and only ever hints at the server."""
-
-    body: Any
-    url: str | None = None  # empty if there is one that cannot be read
-    server: str | None = None  # what the SDK is made for
-    notes: tuple[str, ...] = ()
+# Keys that only one server takes. Earlier rows win.
+OWN_KEYS = {
+    "vllm": {
+        "structured_outputs",
+        "guided_json",
+        "guided_regex",
+        "guided_choice",
+        "guided_grammar",
+        "guided_decoding_backend",
+        "guided_whitespace_pattern",
+        "use_beam_search",
+    },
+    "sglang": {"sampling_params", "ebnf", "regex"},
+    "tgi": {"inputs"},
+    "ollama": {"format", "options", "keep_alive"},
+    "llama.cpp": {"json_schema", "grammar", "n_predict", "cache_prompt", "n_probs"},
+}
+_ADDRESSES = {
+    r"\bapi\.openai\.com\b|\.openai\.azure\.com\b": "openai",
+    r":11434\b|/api/(chat|generate)\b|\bollama\b": "ollama",
+    r"\.huggingface\.cloud\b|/generate_stream\b|\btgi\b": "tgi",
+    r":30000\b|\bsglang\b": "sglang",
+    r":8000\b|\bvllm\b": "vllm",
+    r":8080\b|/completion\b": "llama.cpp",
+}
 
 
 class Body:
@@ -89,3 +89,25 @@ def checked(value: Any, kind: type, place: str) -> Any:
     elif not isinstance(value, kind):
         raise InspectorError(f"{place} must be {_KINDS[kind]}.")
     return value
+
+
+def server_of(body: Body, sent: Sent) -> str | None:
+    """From the body's keys, or else the SDK, or else the address."""
+    for server, keys in OWN_KEYS.items():
+        if keys & body.keys:
+            return server
+    form, model = body.peek("response_format"), body.peek("model")
+    form = form if isinstance(form, dict) else {}
+    if "value" in form or model == "tgi":
+        return "tgi"
+    if "schema" in form:
+        return "llama.cpp"
+    if isinstance(body.peek("text"), str):
+        return "sglang"
+    if sent.server:
+        return sent.server
+    if sent.url is not None:
+        return next((name for hint, name in _ADDRESSES.items() if re.search(hint, sent.url)), None)
+    # Many servers take OpenAI's shape, but only they have models like "org/name" or "name:8b".
+    is_open_model = isinstance(model, str) and re.search("[/:]", model.partition("ft:")[0])
+    return None if is_open_model else "openai"

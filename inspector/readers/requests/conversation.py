@@ -6,10 +6,10 @@ from typing import Any
 from inspector.core import files, pictures
 from inspector.core.errors import InspectorError
 from inspector.readers.requests.body import Body, checked
+from inspector.readers.sent import PROMPT_KEYS
 
 MAX_TURNS = 10_000
 MAX_PICTURES = 16
-PROMPT_KEYS = ("messages", "input", "prompt", "inputs", "text")
 _ROLES = {"developer": "system", "function": "tool"}
 _CONTINUE_BY_DEFAULT = ("llama.cpp", "ollama", "tgi")
 Turn = dict[str, Any]
@@ -107,7 +107,8 @@ def _from_turns(body: Body, turns: list[Turn], server: str | None) -> dict[str, 
 
 
 def _pictures(body: Body, sources: Any) -> list[str]:
-    sources = sources if isinstance(sources, list) else [sources] if sources else []
+    if not isinstance(sources, list):
+        sources = [sources] if sources else []
     if len(sources) > MAX_PICTURES:
         raise InspectorError(f"The request has over {MAX_PICTURES} pictures.")
     found = []

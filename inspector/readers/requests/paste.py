@@ -8,27 +8,33 @@ from typing import Any
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
-from inspector.readers.python.calls import read_python
-from inspector.readers.python.script import MAX_CHARACTERS as MAX_SOURCE_CHARACTERS
-from inspector.readers.python.script import unwrap
-from inspector.readers.requests import body as bodies
+from inspector.readers.markdown import unwrap
+from inspector.readers.python.reader import request_from_source
 from inspector.readers.requests import curl
-from inspector.readers.requests.body import MAX_CHARACTERS, Body, Sent
-from inspector.readers.requests.conversation import PROMPT_KEYS, read_conversation
+from inspector.readers.requests.body import MAX_CHARACTERS, OWN_KEYS, Body, server_of
+from inspector.readers.requests.conversation import read_conversation
 from inspector.readers.requests.formats import PLACES, read_constraint
-from inspector.readers.requests.origin import OWN_KEYS, server_of
-from inspector.readers.requests.settings import LENGTH_KEYS, read_sampling
+from inspector.readers.sent import GROUPS, LENGTH_KEYS, NEUTRAL, PROMPT_KEYS, STOPS, TRANSPORT, Sent
 from inspector.records.case import CASE_KEYS, Case
-from inspector.records.settings import MODELS
+from inspector.records.settings import MAX_TOKENS, MODELS
 
+MAX_YAML_CHARACTERS = 300_000
 _CASE_KEYS = {*CASE_KEYS, "version", "messages", "any_json"}
-_REQUEST_KEYS = {
-    *(*PROMPT_KEYS, *PLACES, *LENGTH_KEYS),
-    *(*bodies.GROUPS, *bodies.TRANSPORT, *bodies.NEUTRAL, *bodies.STOPS),
-    *(key for keys in OWN_KEYS.values() for key in keys),
-    *("response_format", "tools", "tool_choice", "functions", "instructions", "logit_bias"),
-    *("continue_final_message", "add_generation_prompt", "chat_template_kwargs", "raw"),
+_OTHER_KEYS = {
+    "response_format",
+    "tools",
+    "tool_choice",
+    "functions",
+    "instructions",
+    "logit_bias",
+    "continue_final_message",
+    "add_generation_prompt",
+    "chat_template_kwargs",
+    "raw",
 }
+_REQUEST_KEYS = _OTHER_KEYS.union(
+    PROMPT_KEYS, PLACES, LENGTH_KEYS, GROUPS, TRANSPORT, NEUTRAL, STOPS, *OWN_KEYS.values()
+)
 _SHARED_KEYS = {"model", "system", "images", "temperature", "top_k", "top_p", "seed"}
 
 
@@ -48,7 +54,7 @@ def read_request(text: str) -> Request:
     if server is None and sent.url is not None:
         body.drop("The address does not tell which server this is, so the engine may differ.")
     fields = {"server": server, **_model(body), **read_conversation(body, server)}
-    fields |= read_constraint(body, server) | read_sampling(body, server)
+    fields |= read_constraint(body, server) | _sampling(body, server)
     body.drop_the_rest()
     return Request(Case.from_dict(fields), tuple(dict.fromkeys(body.dropped)))
 
@@ -81,15 +87,15 @@ def _sent(text: str) -> Sent:
         except InspectorError as error:
             if not _lacks_a_comma(error):  # Python would join the two strings in silence
                 with suppress(InspectorError):
-                    return read_python(text)  # a dict with True, None or single quotes
+                    return request_from_source(text)  # a dict with True, None or single quotes
             raise
     if curl.COMMAND.search(text) and not re.search(r"(?m)^(import|from) \w", text):
         return curl.read_curl(text)
-    if len(text) <= MAX_SOURCE_CHARACTERS and re.search(rf"(?m)^({'|'.join(PROMPT_KEYS)}):", text):
+    if len(text) <= MAX_YAML_CHARACTERS and re.search(rf"(?m)^({'|'.join(PROMPT_KEYS)}):", text):
         with suppress(InspectorError):  # Python's annotated assignments look the same
             if isinstance(data := files.parse_data(text), dict) and is_request(data):
                 return Sent(data)
-    return read_python(text)
+    return request_from_source(text)
 
 
 def _lacks_a_comma(error: InspectorError) -> bool:
@@ -102,3 +108,42 @@ def _model(body: Body) -> dict[str, str]:
     if not name or name == "tgi" or "://" in name:  # a placeholder, or an endpoint's address
         return {}
     return {"model" if name in MODELS else "requested_model": name}
+
+
+def _sampling(body: Body, server: str | None) -> dict[str, Any]:
+    temperature = body.take("temperature", kind=float)
+    top_k = body.take("top_k", kind=float)
+    top_p = body.take("top_p", kind=float)
+    seed = body.take("seed", "sampling_seed", kind=float)
+    # Servers write "off", "random" and "no limit" as -1 or 0.
+    fields = {
+        "temperature": max(temperature or 0, 0),
+        "top_k": top_k if top_k and top_k > 0 else None,
+        "top_p": top_p or None,
+        "seed": seed if seed is not None and seed >= 0 else None,
+        "max_tokens": _length(body, server),
+    }
+    if top_p == 0:
+        fields["top_k"] = 1
+    do_sample = body.take("do_sample")
+    if body.take("use_beam_search"):
+        return fields | {"temperature": 0, "beams": body.take("n", "best_of", kind=float)}
+    # TGI's /generate is greedy unless asked to sample, or given a setting that implies it.
+    if "inputs" in body.keys and not (do_sample or top_k or top_p) and temperature in (None, 1):
+        return fields | {"temperature": 0}
+    if temperature is None and fields["top_k"] != 1:
+        body.drop(
+            "The request sets no temperature, so the server would sample at its own default. "
+            "This run is greedy."
+        )
+    return fields
+
+
+def _length(body: Body, server: str | None) -> float | None:
+    length = body.take(*LENGTH_KEYS, kind=float)
+    if length is None and "prompt" in body.keys and server in ("openai", "vllm"):
+        body.drop("The request sets no max_tokens, so the server would stop after 16 tokens.")
+    if length and length > MAX_TOKENS:
+        body.drop(f"The token limit is lowered to {MAX_TOKENS:,}.")
+        return MAX_TOKENS
+    return length if length and length > 0 else None
