@@ -8,10 +8,10 @@ from typing import ClassVar, Generic, TypeVar
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, Unheard, Watcher, caught, drive, gather
 from inspector.decoding import engine_checks, runs
+from inspector.decoding.validity import validate
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.trials import Trial
-from inspector.engines.sandboxed import validate
 from inspector.models import hub
 from inspector.models.model import keep_loaded
 from inspector.records.answers import LookedUp, TextCheck

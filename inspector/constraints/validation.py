@@ -5,6 +5,7 @@ A pattern or grammar can take for ever, so callers run this in the sandbox.
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -15,7 +16,7 @@ from inspector.constraints.constraint import Constraint
 from inspector.constraints.gbnf import to_lark
 from inspector.constraints.patterns import compile_pattern
 from inspector.constraints.schema import validator_of
-from inspector.core.json_paths import format_path
+from inspector.core.json_paths import JsonPath, format_path
 
 MAX_PROBLEMS = 20
 
@@ -32,6 +33,7 @@ class Validation:
     valid: bool | None = None  # None: no constraint, or the validator could not tell
     problems: tuple[Problem, ...] = ()
     valid_inside: bool = False  # valid JSON stands within other text, such as a code fence
+    unchecked: tuple[str, ...] = ()  # what could not be run, in whole sentences
 
 
 def validate(constraint: Constraint, text: str) -> Validation:
@@ -43,6 +45,33 @@ def validate(constraint: Constraint, text: str) -> Validation:
         return Validation(True)
     what = "is not one of the choices" if constraint.kind == "choices" else "does not match"
     return Validation(False, (Problem("$", constraint.kind, f"{text[:80]!r} {what}"),))
+
+
+def from_pydantic(errors: Sequence[Mapping[str, Any]], text: str) -> Validation:
+    """What Pydantic said of `text`. A union gives an error for each branch; a path gets one."""
+    output = json.loads(text)
+    problems: dict[str, Problem] = {}
+    for error in errors[: 10 * MAX_PROBLEMS]:
+        path = format_path(_path_of(error, output))
+        problems.setdefault(path, Problem(path, "pydantic", error["msg"][:200]))
+    return Validation(not problems, tuple(problems.values())[:MAX_PROBLEMS])
+
+
+def _path_of(error: Mapping[str, Any], output: Any) -> JsonPath:
+    """Pydantic's location has union tags among its keys, and a tag may be spelled like a key."""
+    location, lacking = error["loc"], ()
+    if error["type"] == "missing":  # its input is the object around it
+        location, lacking = location[:-1], location[-1:]
+    reached: dict[JsonPath, Any] = {(): output}
+    for part in location:
+        for path, value in list(reached.items()):
+            is_key = isinstance(value, dict) and part in value
+            is_index = isinstance(value, list) and part in range(len(value))
+            if is_key or is_index:
+                reached[(*path, part)] = value[part]
+    plain = isinstance(error["input"], dict | list | str | int | float | None)
+    holding = [path for path, value in reached.items() if plain and value == error["input"]]
+    return (*max(holding or reached, key=len), *lacking)
 
 
 def _refuse_constant(name: str) -> None:

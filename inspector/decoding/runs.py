@@ -8,8 +8,8 @@ from inspector.core.tasks import Task, Watcher
 from inspector.decoding.backend import Ability, Backend, Host, Start
 from inspector.decoding.evidence import with_evidence
 from inspector.decoding.local import LocalHost
+from inspector.decoding.validity import validate
 from inspector.diagnosis.diagnosed import Diagnosed
-from inspector.engines.sandboxed import validate
 from inspector.records.answers import LookedUp
 from inspector.records.case import Case
 from inspector.records.trace import Origin, Record

@@ -4,24 +4,12 @@ from functools import lru_cache
 
 from cachetools import LRUCache
 
-from inspector.constraints import validation
 from inspector.constraints.automaton import Automaton, automaton_of, finite_strings
-from inspector.constraints.validation import Problem, Validation
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, caught, drive
 from inspector.engines import sandbox
-from inspector.records.case import Case
 
 _matches: LRUCache[tuple[str, int], list[str]] = LRUCache(256)
-
-
-def validate(case: Case, text: str) -> Task[Validation]:
-    if (constraint := case.constraint) is None:
-        return Validation()
-    try:
-        return (yield from sandbox.call(validation.validate, constraint, text))
-    except (sandbox.Refused, sandbox.LimitReached) as error:
-        return Validation(problems=(Problem("$", "validator", f"the validator gave up: {error}"),))
 
 
 def few_matches(pattern: str, limit: int) -> Task[list[str]]:

@@ -6,17 +6,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from inspector.core import files
-from inspector.core.errors import InspectorError
 from inspector.core.pictures import to_data_url
+from inspector.readers.live_classes import class_keys
 from inspector.readers.schema_text import load_schema, read_schema
 from inspector.records.case import Case
 
 
 def make_case(prompt: str | Case | Sequence[Any] | None = None, **options: Any) -> Case:
     """A Case from the arguments of `run`."""
-    if (schema := options.get("schema")) is not None:
-        options["schema"] = _schema_of(schema)
+    if options.get("schema") is not None:
+        options |= _schema_keys(options["schema"], options.get("schema_class"))
     if isinstance(pattern := options.get("regex"), re.Pattern):
         flags = "".join(name for name in "ims" if pattern.flags & getattr(re, name.upper()))
         options["regex"] = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
@@ -35,15 +34,11 @@ def make_case(prompt: str | Case | Sequence[Any] | None = None, **options: Any) 
     return Case.from_dict(options)
 
 
-def _schema_of(schema: Any) -> Any:
+def _schema_keys(schema: Any, class_name: str | None) -> dict[str, Any]:
     if isinstance(schema, Mapping):
-        return dict(schema)
+        return {"schema": dict(schema)}
+    if isinstance(schema, str) and re.search(r"\n|^\s*[{\[]|: ", schema):
+        return read_schema(schema, class_name)
     if isinstance(schema, str | os.PathLike):
-        is_text = isinstance(schema, str) and re.search(r"\n|^\s*[{\[]|: ", schema)
-        return read_schema(str(schema)) if is_text else load_schema(schema)
-    try:
-        return files.adapter(schema).json_schema()
-    except Exception as error:  # Pydantic has several errors for a type that it cannot describe
-        raise InspectorError(
-            f"schema must be a dict or a Pydantic class, not {schema!r:.60}."
-        ) from error
+        return load_schema(schema, class_name)
+    return class_keys(schema)

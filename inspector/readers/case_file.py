@@ -50,7 +50,7 @@ def case_from_data(data: dict[str, Any], folder: Path | None) -> Case:
             "This is a schema, not a case: it has no prompt. Give it as the schema."
         )
     if folder is not None and isinstance(data.get("schema"), str):
-        data = data | {"schema": load_schema(folder / data["schema"])}
+        data = data | load_schema(folder / data["schema"], data.get("schema_class"))
     if folder is not None and isinstance(images := data.get("images"), list):
         named = [
             image if str(image).startswith("data:") else folder / str(image) for image in images

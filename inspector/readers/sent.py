@@ -1,5 +1,6 @@
 """What a paste would send, and what the keys of a request's body mean."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,3 +71,5 @@ class Sent:
     url: str | None = None  # empty if there is one that cannot be read
     server: str | None = None  # what the SDK is made for
     notes: tuple[str, ...] = ()
+    # For a schema in the body that a pasted class made, the keys of a case that name the class.
+    class_keys: Callable[[dict[str, Any]], dict[str, Any]] | None = None

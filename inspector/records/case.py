@@ -16,6 +16,7 @@ from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.records.settings import (
     ANY_JSON,
+    CLASS_KEYS,
     CONSTRAINT_KEYS,
     MAX_PROMPT_CHARACTERS,
     Conversation,
@@ -84,7 +85,9 @@ class Case(Sampling, ModelSettings, Enforcement, Conversation, Labels):
         """What `replace` makes its case of, not yet checked."""
         fields = {key: getattr(self, key) for key in CASE_KEYS}
         if any(changes.get(key) not in (None, False) for key in (*CONSTRAINT_KEYS, "any_json")):
-            fields |= dict.fromkeys(CONSTRAINT_KEYS)
+            fields |= dict.fromkeys(CONSTRAINT_KEYS + CLASS_KEYS)
+        if "schema" in changes:  # also when it is taken away
+            fields |= dict.fromkeys(CLASS_KEYS)
         if changes.get("messages") is not None:
             fields = {k: v for k, v in fields.items() if k not in ("prompt", "history", "system")}
         return fields | dict(changes)

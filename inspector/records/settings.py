@@ -19,6 +19,8 @@ ENGINES = ("outlines", "xgrammar", "llguidance", "lm-format-enforcer")
 SERVER_NAMES = ("vllm", "sglang", "tgi", "openai", "llama.cpp", "ollama")
 ANY_JSON = {"type": "object"}  # what servers compile for JSON mode
 CONSTRAINT_KEYS = ("schema", "regex", "choices", "grammar")
+CLASS_KEYS = ("schema_source", "schema_class", "schema_digest")  # they go with a schema
+MAX_SOURCE_CHARACTERS = 300_000
 MAX_TOKENS = 16_384
 MAX_PROMPT_CHARACTERS = 2_000_000
 MAX_BEAMS = 16
@@ -93,6 +95,10 @@ class Enforcement:
     schema: dict[str, Any] | None = offered(
         "JSON Schema or Pydantic", "JSON, YAML, or Pydantic source (models.py:Name).", default=None
     )
+    # The Pydantic class that `schema` came from. Its source is parsed, and never run.
+    schema_source: Annotated[str, Field(max_length=MAX_SOURCE_CHARACTERS)] | None = None
+    schema_class: str | None = None
+    schema_digest: str | None = None  # of the code of a class that was given to the API
     regex: str | None = offered("Regex", "A pattern for the whole answer.", default=None)
     choices: tuple[str, ...] | None = offered(
         "Choices", "Comma-separated, or repeated.", default=None
@@ -127,6 +133,9 @@ class Enforcement:
         given = [key for key in CONSTRAINT_KEYS if getattr(self, key) is not None]
         if len(given) > 1:
             raise InspectorError(f"Give one constraint, not {' and '.join(given)}.")
+        for key in CLASS_KEYS:
+            if self.schema is None and getattr(self, key) is not None:
+                raise InspectorError(f"{key} needs a schema. Give Pydantic source as the schema.")
         if self.engine not in ("auto", *ENGINES):
             raise InspectorError(f"Unknown engine '{self.engine}'. Use auto, {', '.join(ENGINES)}.")
         if self.server is not None and self.server not in SERVER_NAMES:

@@ -4,7 +4,9 @@ import json
 import math
 from typing import Any
 
+from inspector.core.errors import InspectorError
 from inspector.core.text import Layout
+from inspector.readers.python.reader import schema_from_source
 from inspector.records.case import Case
 from inspector.records.settings import ANY_JSON
 
@@ -51,11 +53,39 @@ def _constraint(case: Case) -> dict[str, Any]:
 
 def to_python(case: Case) -> str:
     fields = case.unlabelled().to_dict()
+    fields.pop("schema_digest", None)  # it names a class of this process
+    if _source_says_it_all(case):
+        fields["schema"] = fields.pop("schema_source")
     layout = Layout(_one_line, width=99, indent="    ", last_comma=",")
     arguments = [layout.of(fields.pop("prompt"), 1)]
-    arguments += [f"{key}={layout.of(value, 1, len(key) + 1)}" for key, value in fields.items()]
+    for key, value in fields.items():
+        if key in ("schema", "schema_source") and isinstance(value, str):
+            arguments.append(f"{key}={_many_lines(value)}")
+        else:
+            arguments.append(f"{key}={layout.of(value, 1, len(key) + 1)}")
     lines = "".join(f"    {argument},\n" for argument in arguments)
     return f"import inspector\n\ntrace = inspector.run(\n{lines})\nprint(trace.text)\n"
+
+
+def _source_says_it_all(case: Case) -> bool:
+    """Not so where OpenAI's SDK closed the schema's objects, which the script must keep."""
+    if case.schema_source is None:
+        return False
+    try:
+        return schema_from_source(case.schema_source, case.schema_class) == case.schema
+    except InspectorError:
+        return False
+
+
+def _many_lines(source: str) -> str:
+    """A literal in which source code still reads as code."""
+    if not source.replace("\n", "").replace("\t", "").isprintable():
+        return repr(source)
+    escaped = source.replace("\\", "\\\\")
+    for quotes in ('"""', "'''"):
+        if quotes not in source and not source.endswith(quotes[0]):
+            return f"{quotes}\\\n{escaped}{quotes}"
+    return repr(source)
 
 
 def _one_line(value: Any) -> str:

@@ -82,7 +82,9 @@ def test_pydantic_source_gives_what_the_class_gives(command, tmp_path):
         "run", "--prompt", PARCEL, "--schema", tmp_path / "models.py", "--save", tmp_path / "t.json"
     )
     saved, direct = inspector.load(tmp_path / "t.json"), inspector.run(PARCEL, schema=Parcel)
-    assert (saved.case, saved.text) == (direct.case, '{ "weight_kg": 2.75 }')
+    same_class = saved.case.replace(schema_source=None, schema_digest=direct.case.schema_digest)
+    assert same_class == direct.case.replace(schema_source=None)
+    assert saved.text == '{ "weight_kg": 2.75 }'
 
 
 def test_a_request_file_runs_on_its_server_s_engine(command, tmp_path):

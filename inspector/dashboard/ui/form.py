@@ -6,16 +6,32 @@ from typing import Any
 
 from inspector.core import files
 from inspector.core.text import Layout
+from inspector.readers.python.reader import schema_keys, source_fits
 from inspector.readers.schema_text import read_schema
 from inspector.records.case import CASE_KEYS, OFFERS, Case
-from inspector.records.settings import ANY_JSON, CONSTRAINT_KEYS, Labels, keys_of
+from inspector.records.settings import (
+    ANY_JSON,
+    CLASS_KEYS,
+    CONSTRAINT_KEYS,
+    Enforcement,
+    Labels,
+    keys_of,
+)
 
 KINDS = {
     **{key: OFFERS[key].label for key in CONSTRAINT_KEYS},
     "any_json": "Any JSON",
     "none": "None",
 }
-_NOT_PLAIN = (*keys_of(Labels), "system", "history", "images", "seed", *CONSTRAINT_KEYS)
+_NOT_PLAIN = (
+    *keys_of(Labels),
+    "system",
+    "history",
+    "images",
+    "seed",
+    *CONSTRAINT_KEYS,
+    *CLASS_KEYS,
+)
 PLAIN = [key for key in CASE_KEYS if key not in _NOT_PLAIN]
 NARROW_JSON = Layout(files.to_json, width=40, indent="  ")
 
@@ -23,13 +39,18 @@ NARROW_JSON = Layout(files.to_json, width=40, indent="  ")
 def fields_of(case: Case) -> dict[str, Any]:
     kind = next((key for key in CONSTRAINT_KEYS if getattr(case, key) is not None), "none")
     history = case.to_dict().get("history")
+    shown = _schema_text(case)
+    of_class = {key: getattr(case, key) for key in ("schema", *CLASS_KEYS)}
+    has_class = case.schema_class or case.schema_source
     return {name: getattr(case, name) for name in PLAIN} | {
         "kind": "any_json" if case.schema == ANY_JSON else kind,
         "system": case.system or "",
         "history": files.to_yaml(history) if history else "",
         "images": list(case.images),
         "seed": "" if case.seed is None else str(case.seed),  # a browser's numbers lack 64 bits
-        "schema": "" if case.schema is None else NARROW_JSON.of(case.schema),
+        "schema": shown,
+        # No widget shows this. The text alone does not say which class it was, or how it was sent.
+        "loaded_class": {"text": shown, "keys": of_class} if has_class else None,
         "regex": case.regex or "",
         "choices": "\n".join(map(_choice_line, case.choices or ())),
         "grammar": case.grammar or "",
@@ -45,7 +66,7 @@ def case_of(fields: Mapping[str, Any]) -> Case:
             data["history"] = files.parse_data(fields["history"])
     if (kind := fields["kind"]) == "schema":
         with files.naming("Schema"):
-            data["schema"] = read_schema(fields["schema"])
+            data |= _read_schema(fields["schema"], fields.get("loaded_class"))
     elif kind == "choices":
         data["choices"] = [
             _read_choice(line) for line in fields["choices"].split("\n") if line.strip()
@@ -53,6 +74,21 @@ def case_of(fields: Mapping[str, Any]) -> Case:
     elif kind != "none":
         data[kind] = fields.get(kind, True)
     return Case.from_dict(data)
+
+
+def _schema_text(case: Case) -> str:
+    if case.schema_source and source_fits(case.schema_source, case.schema_class, case.schema):
+        return case.schema_source
+    return "" if case.schema is None else NARROW_JSON.of(case.schema)
+
+
+def _read_schema(text: str, loaded: Mapping[str, Any] | None) -> dict[str, Any]:
+    if loaded and text == loaded["text"]:
+        return loaded["keys"]
+    keys = read_schema(text)
+    if loaded and "schema_class" in keys and keys["schema_class"] == loaded["keys"]["schema_class"]:
+        return schema_keys(text, like=Enforcement(**loaded["keys"]))  # the same class, edited
+    return keys
 
 
 def _choice_line(choice: str) -> str:

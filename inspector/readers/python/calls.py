@@ -1,6 +1,7 @@
 """The body that a Python SDK call would send, read from its literal arguments."""
 
 import ast
+import copy
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -149,7 +150,13 @@ def _strict(context: Context, notes: list[str], model: Any) -> dict[str, Any]:
             "OpenAI's SDK would make every field required. Here a field with a default may "
             "be left out."
         )
-    for each in objects:  # as the SDK does: engines differ on keys that a schema does not name
+    return closed(schema)
+
+
+def closed(schema: dict[str, Any]) -> dict[str, Any]:
+    """As OpenAI's SDK sends it. That matters: engines differ on keys that a schema lacks."""
+    schema = copy.deepcopy(schema)
+    for each in [schema, *schema.get("$defs", {}).values()]:
         if each.get("type") == "object":
             each.setdefault("additionalProperties", False)
     return schema

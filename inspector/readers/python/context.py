@@ -50,14 +50,18 @@ class Classes:
     built: dict[ast.ClassDef, Any] = field(default_factory=dict)
     building: list[ast.ClassDef] = field(default_factory=list)
     forward: dict[str, ast.ClassDef] = field(default_factory=dict)  # by a name that we made up
+    described: set[Any] = field(default_factory=set)  # whose schema was asked for
     with_docstrings: set[ast.ClassDef] = field(default_factory=set)
     costs: dict[Any, int] = field(default_factory=dict)  # with the bases' costs
     own_costs: int = 0  # summed, each without any class that it uses
 
 
 class Context:
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: Script, validating: bool = False) -> None:
         self.script = script
+        self.validating = validating  # classes are built to judge outputs, not to give a schema
+        self.unrun: list[str] = []  # the validators that then have a stand-in
+        self.consulted: set[Any] = set()  # the statements that gave a name its meaning
         self.classes = Classes()
         self.spent = 0
         # A request can do without some arguments: this gives their stand-in, or raises the error.
@@ -79,7 +83,15 @@ class Context:
             if not start(first) <= start(name) < end(last):
                 line = found.node.lineno
                 raise error_at(name, f"{name.id} is set at line {line}, which may not run.")
+        if found:
+            self.consulted.add(found.node)
         return found
+
+    def consult_function(self, name: ast.Name) -> None:
+        """A validator is part of its model's source, though it is never run."""
+        found = self.script.binding(name.id, name)
+        if found and isinstance(found.node, ast.FunctionDef):
+            self.consulted.add(found.node)
 
     def library_name(self, node: ast.expr) -> str | None:
         """`List` for `typing.List` under any import alias, or for `List` with no import at all."""

@@ -16,7 +16,7 @@ from typing import Annotated, Any, ForwardRef, Literal, Union, get_args, get_ori
 from pydantic import BaseModel, Field
 
 from inspector.core.errors import InspectorError
-from inspector.readers.python import library, operations
+from inspector.readers.python import library, operations, stand_ins
 from inspector.readers.python.context import NODE_COST, TYPE_COST, Context
 from inspector.readers.python.operations import CONVERSIONS, MAX_NUMBER_BITS, OPERATORS, item_of
 from inspector.readers.python.script import (
@@ -155,7 +155,7 @@ def _entry(context: Context, key: Any, node: ast.expr) -> Any:
     """The value of one keyword argument or dict item."""
     # Neither function shows in a schema. A dict under these keys is a schema's own property.
     if key == "default_factory" and not isinstance(node, ast.Dict | ast.Constant):
-        return list
+        return stand_ins.UnknownDefault
     if key == "json_encoders" and isinstance(node, ast.Dict) and context.classes.building:
         return {}
     try:
@@ -212,9 +212,14 @@ def _call(context: Context, call: ast.Call) -> Any:
     name = context.library_name(call.func)
     by_field = call.args and isinstance(call.args[0], ast.Constant)  # Discriminator("kind")
     if name in library.WRAPPERS and not by_field:
+        if context.validating:
+            return stand_ins.for_wrapper(context, name, call)
+        function = stand_ins.function_of(call)
+        if isinstance(function, ast.Name):
+            context.consult_function(function)
         typed = [item for item in call.keywords if item.arg == "json_schema_input_type"]
         options = {str(item.arg): annotation_of(context, item.value) for item in typed}
-        return library.WRAPPERS[name](library.unchanged, **options)
+        return stand_ins.idle(name, **options)
     if name in library.CALLS:
         return library.CALLS[name](
             *values_of(context, call.args), **keywords_of(context, call.keywords)
@@ -285,6 +290,8 @@ def _annotation(context: Context, node: ast.expr) -> Any:
     if definition := context.class_of(node):
         return _reference(context, definition)
     name = context.library_name(node)
+    if name == "EmailStr":
+        context.unrun.append(name)
     if name in library.TYPES:
         return library.TYPES[name]
     raise error_at(
@@ -301,7 +308,10 @@ def _parametrised(context: Context, origin: Any, inner: ast.expr) -> Any:
         return origin[values[0] if len(values) == 1 else tuple(values)]
     if origin is Annotated and items:
         context.spend(TYPE_COST * len(items))
-        return origin[(annotation_of(context, items[0]), *values_of(context, items[1:]))]
+        annotated = origin[(annotation_of(context, items[0]), *values_of(context, items[1:]))]
+        if any(item is stand_ins.FORGIVING for item in get_args(annotated)):
+            return origin[annotated, stand_ins.FORGIVING]  # also around the limits that follow it
+        return annotated
     arguments = tuple(
         ...
         if isinstance(item, ast.Constant) and item.value is ...
@@ -335,6 +345,12 @@ def _reference(context: Context, node: ast.ClassDef) -> Any:
 
 
 def schema_of(context: Context, model: Any, **options: Any) -> dict[str, Any]:
+    context.classes.described.add(model)
+    return completed(context, model).model_json_schema(**options)
+
+
+def completed(context: Context, model: Any) -> Any:
+    """With its forward references resolved."""
     resolved: dict[str, Any] = {}
     while waiting := context.classes.forward.keys() - resolved.keys():
         resolved |= {
@@ -342,7 +358,7 @@ def schema_of(context: Context, model: Any, **options: Any) -> dict[str, Any]:
         }
     context.spend(context.classes.costs.get(model, 0))
     model.model_rebuild(_types_namespace=resolved)
-    return model.model_json_schema(**options)
+    return model
 
 
 def built_class(context: Context, node: ast.ClassDef) -> Any:
@@ -458,6 +474,8 @@ def _fields(context: Context, node: ast.ClassDef) -> dict[str, Any]:
         )
         if line.value:
             body[name] = value_of(context, line.value)
+    if context.validating:
+        body |= stand_ins.for_methods(context, node)
     return body
 
 

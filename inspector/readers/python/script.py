@@ -7,15 +7,17 @@ import ast
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 from inspector.core.errors import InspectorError
 from inspector.readers.markdown import unwrap
+from inspector.records.settings import MAX_SOURCE_CHARACTERS
 
-MAX_CHARACTERS = 300_000
+MAX_CHARACTERS = MAX_SOURCE_CHARACTERS
 _MUTATORS = {
     "append",
     "extend",
@@ -34,6 +36,10 @@ _MUTATORS = {
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _BRANCHES = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.Match)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+Span = tuple[int, int]  # of characters in a script's text
+Change = tuple[Span, str]
 
 
 class PlacedError(InspectorError):
@@ -128,7 +134,10 @@ class Script:
     def __init__(self, text: str) -> None:
         if len(text) > MAX_CHARACTERS:
             raise InspectorError(f"The Python source is over {MAX_CHARACTERS:,} characters.")
-        self.tree = parse(_without_notebook_commands(unwrap(text)))
+        self.text = _without_notebook_commands(unwrap(text))
+        self.lines = self.text.split("\n")
+        self.tree = parse(self.text)
+        self._line_starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self.bindings: dict[str, list[Binding]] = defaultdict(list)
         self._functions = {n.name for n in self.tree.body if isinstance(n, ast.FunctionDef)}
         self._collect(self.tree, Binding(None))
@@ -144,6 +153,42 @@ class Script:
             return max(earlier, key=lambda b: (start(b.scope) if b.scope else (), end(b.node)))
         later = [b for b in visible if not (b.scope or b.changes)]
         return later[-1] if later else None
+
+    def offset(self, line: int, column: int = 0) -> int:
+        """The syntax tree counts lines from 1, and columns in bytes."""
+        if column == 0:
+            return self._line_starts[line - 1]
+        return self._line_starts[line - 1] + len(self.lines[line - 1].encode()[:column].decode())
+
+    def span(self, node: Any) -> Span:
+        return self.offset(*start(node)), self.offset(*end(node))
+
+    def text_of(self, node: Any) -> str:
+        return self.text[slice(*self.span(node))]
+
+    def indent_of(self, node: Any) -> str:
+        line = self.lines[node.lineno - 1]
+        return line.removesuffix(line.lstrip())
+
+    def lines_of(self, statement: ast.stmt) -> range | None:
+        """Indices into `lines`, with its decorators and comments. None if it shares a line."""
+        indent = self.indent_of(statement)
+        first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", ())])
+        last, column = end(statement)
+        after = self.lines[last - 1].encode()[column:].strip()
+        if statement.col_offset > len(indent) or after[:1] not in (b"", b"#"):
+            return None
+        while first > 1 and self.lines[first - 2].startswith(f"{indent}#"):
+            first -= 1
+        while last < len(self.lines) and re.match(rf"{indent}[ \t]+#", self.lines[last]):
+            last += 1
+        return range(first - 1, last)
+
+    def changed(self, changes: Iterable[Change]) -> str:
+        text = self.text
+        for (first, last), new in sorted(changes, key=lambda change: change[0], reverse=True):
+            text = text[:first] + new + text[last:]
+        return text
 
     def _collect(self, node: Any, within: Binding) -> None:
         for name, details in self._bound_by(node, isinstance(within.scope, ast.ClassDef)):

@@ -55,6 +55,8 @@ def read_request(text: str) -> Request:
         body.drop("The address does not tell which server this is, so the engine may differ.")
     fields = {"server": server, **_model(body), **read_conversation(body, server)}
     fields |= read_constraint(body, server) | _sampling(body, server)
+    if sent.class_keys and "schema" in fields:
+        fields |= sent.class_keys(fields["schema"])
     body.drop_the_rest()
     return Request(Case.from_dict(fields), tuple(dict.fromkeys(body.dropped)))
 
