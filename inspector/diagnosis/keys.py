@@ -6,7 +6,7 @@ from inspector.core.files import to_json
 from inspector.core.json_paths import JsonPath, format_path
 from inspector.core.text import quote
 from inspector.diagnosis.ladder import Ladder, Weighed
-from inspector.diagnosis.override import Override
+from inspector.diagnosis.override import Override, shown
 from inspector.diagnosis.prompt_text import asks_for_key, in_words, stated_values, tells
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme

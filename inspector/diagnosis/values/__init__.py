@@ -1,9 +1,9 @@
 """Whether two values say the same, and where a text gives one. Needs no model and no network."""
 
-from .comparing import compare, compare_typed, is_words
-from .kinds import Comparison, Field, Relation
-from .source import Mention, Source
-from .text import is_nothing, words
+from inspector.diagnosis.values.comparing import compare, compare_typed, is_words
+from inspector.diagnosis.values.kinds import Comparison, Field, Relation
+from inspector.diagnosis.values.source import Mention, Source
+from inspector.diagnosis.values.wording import is_nothing, words
 
 __all__ = [
     "Comparison",

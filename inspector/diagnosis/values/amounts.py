@@ -5,10 +5,10 @@ from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
 
-from . import numbers, units
-from .kinds import Found
-from .text import ALNUM, LETTER, UNSPACED, pattern
-from .units import Units
+from inspector.diagnosis.values import numbers, units
+from inspector.diagnosis.values.kinds import Found
+from inspector.diagnosis.values.wording import ALNUM, LETTER, UNSPACED, pattern
+from inspector.diagnosis.values.units import Units
 
 _GAP = r"[ \xa0\u202f]?"
 _MINUS = r"(?<![\w)%°+-])[-−–]|(?<!\w)(?i:minus|negative|moins|menos) "

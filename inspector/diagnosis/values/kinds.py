@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from .text import plain, split_words, text_of
+from inspector.diagnosis.values.wording import plain, split_words, text_of
 
 
 class Relation(StrEnum):
@@ -41,7 +41,7 @@ def different(why: str) -> Comparison:
     return Comparison(Relation.DIFFERENT, why)
 
 
-class Place(NamedTuple):
+class Context(NamedTuple):
     """A field as the readers want it: in words, and hashable so that they can cache."""
 
     key: tuple[str, ...] = ()
@@ -50,7 +50,7 @@ class Place(NamedTuple):
     description: str = ""
 
     @classmethod
-    def of(cls, field: Field) -> "Place":
+    def of(cls, field: Field) -> "Context":
         options = tuple(plain(text_of(option)) for option in field.options)
         return cls(tuple(split_words(field.key)), options, field.format, field.description)
 
@@ -66,19 +66,19 @@ class Found(NamedTuple):
     readings: Sequence[Any]
 
 
-class Kind(NamedTuple):
+class ValueKind(NamedTuple):
     """Each reading has `sure`, which is false for one that is possible but not the usual one."""
 
-    read: Callable[[str, Place], Sequence[Any]]
+    read: Callable[[str, Context], Sequence[Any]]
     scan: Callable[[str], Iterable[Found]]
-    relate: Callable[[Any, Any, Place], Comparison]
+    relate: Callable[[Any, Any, Context], Comparison]
 
-    def judge(self, wanted: Sequence[Any], got: Sequence[Any], place: Place) -> Comparison:
+    def judge(self, wanted: Sequence[Any], got: Sequence[Any], context: Context) -> Comparison:
         """The same if any two sure readings are; different only if all readings are."""
         results = []
         for one in wanted:
             for other in got:
-                result = self.relate(one, other, place)
+                result = self.relate(one, other, context)
                 doubtful = result.relation is Relation.SAME and not (one.sure and other.sure)
                 results.append(UNKNOWN if doubtful else result)
         return kindest(results)

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterator
 
-from .text import ALNUM, EVERYDAY, LETTER, compatible, pattern
+from inspector.diagnosis.values.wording import ALNUM, EVERYDAY, LETTER, compatible, pattern
 
 _OPERATOR = r"[<>=!≤≥≠&|]"
 

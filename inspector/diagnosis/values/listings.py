@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .text import pattern
+from inspector.diagnosis.values.wording import pattern
 
 _MARK = r"[\"'`*’”‘“]{0,2}"
 _OR = r"(?i:or|and|oder|und|ou|et|o|y|e|of|lub|или|veya)"

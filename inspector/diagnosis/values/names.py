@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from . import standards, units
-from .kinds import UNKNOWN, Comparison, Found, Kind, Place, Relation, different, same
-from .standards import Table
-from .text import EVERYDAY, is_nothing, pattern
+from inspector.diagnosis.values import standards, units
+from inspector.diagnosis.values.kinds import UNKNOWN, Comparison, Found, ValueKind, Context, Relation, different, same
+from inspector.diagnosis.values.standards import Table
+from inspector.diagnosis.values.wording import EVERYDAY, is_nothing, pattern
 
 _LOCALE_TAG = r"([a-z]{2,3})[-_]([A-Za-z]{2}|[A-Z][a-z]{3}|\d{3})"
 _CODE = r"(?<![\p{L}_@./-])\p{L}{1,12}(?:[-_/]\p{L}{2,12}){0,3}(?![\w@])|(?<!\w)[A-Z]{0,2}\p{Sc}"
@@ -27,8 +27,8 @@ class Named(NamedTuple):
     hints: tuple[str, ...]  # words of a key that ask for this kind
     tables: Callable[[], tuple[Table, Table]]
 
-    def read(self, text: str, place: Place) -> tuple[Name, ...]:
-        return _read(self, text, place) if len(text) < 80 else ()
+    def read(self, text: str, context: Context) -> tuple[Name, ...]:
+        return _read(self, text, context) if len(text) < 80 else ()
 
     def things(self, text: str) -> tuple[frozenset[str], bool]:
         """What a text may stand for, and whether as a code."""
@@ -58,27 +58,27 @@ class Named(NamedTuple):
                 spans.add((match.start() + part.start(), match.start() + part.end()))
         return (Found(start, end, ()) for start, end in sorted(spans))
 
-    def relate(self, wanted: Name, got: Name, place: Place) -> Comparison:
-        is_told = self in told(place)
+    def relate(self, wanted: Name, got: Name, context: Context) -> Comparison:
+        is_told = self in told(context)
         if wanted.thing == got.thing:
             return UNKNOWN if wanted.is_code and got.is_code and not is_told else self._same()
         if self is LANGUAGES and wanted.thing[:2] == got.thing[:2]:
-            return self._relate_variants(wanted.thing, got.thing, place)
+            return self._relate_variants(wanted.thing, got.thing, context)
         return different(f"another {self.noun}")
 
     def _same(self) -> Comparison:
         return same(f"the same {self.noun}")
 
-    def _relate_variants(self, wanted: str, got: str, place: Place) -> Comparison:
+    def _relate_variants(self, wanted: str, got: str, context: Context) -> Comparison:
         """English is "en-US" only where no other English is on offer."""
         if "_" in wanted and "_" in got:
             return different("another variant of the language")
-        offered = [thing for option in place.options for thing in self.things(option)[0]]
+        offered = [thing for option in context.options for thing in self.things(option)[0]]
         return self._same() if [thing[:2] for thing in offered].count(got[:2]) == 1 else UNKNOWN
 
     @property
-    def kind(self) -> Kind:
-        return Kind(self.read, self.scan, self.relate)
+    def kind(self) -> ValueKind:
+        return ValueKind(self.read, self.scan, self.relate)
 
 
 def _upper_tail(thing: str) -> str:
@@ -101,16 +101,16 @@ STATES = Named("region", (), _well_known_regions)
 REGIONS = Named("region", ("state", "province", "region", "canton", "county"), standards.regions)
 UNITS = Named("unit", ("unit", "units", "uom"), units.names)
 ZONES = Named("time zone", ("timezone", "zone", "tz"), standards.zones)
-# With no hint, a region of any country would be found in half of all place names and codes.
+# With no hint, a region of any country would be found in half of all context names and codes.
 UNHINTED = (TRUTHS, MONTHS, WEEKDAYS, COUNTRIES, CURRENCIES, LANGUAGES, STATES, UNITS, ZONES)
 
 
 @lru_cache(maxsize=4096)
-def _read(named: Named, text: str, place: Place) -> tuple[Name, ...]:
+def _read(named: Named, text: str, context: Context) -> tuple[Name, ...]:
     things, is_code = named.things(text)
     usual = things
     if named is CURRENCIES and len(things) > 1:  # "$": the one on offer, or else the usual one
-        offered = things & {option.upper() for option in place.options}
+        offered = things & {option.upper() for option in context.options}
         usual = offered if len(offered) == 1 else standards.leading(things)
     readings = [Name(thing, is_code, thing in usual) for thing in sorted(things)]
     if named is WEEKDAYS and things and text.isdigit():  # weeks are also counted from 0, or Sunday
@@ -119,14 +119,14 @@ def _read(named: Named, text: str, place: Place) -> tuple[Name, ...]:
 
 
 @lru_cache(maxsize=256)
-def told(place: Place) -> tuple[Named, ...]:
+def told(context: Context) -> tuple[Named, ...]:
     """The kinds that a field holds, by its key or else by its options."""
-    options = [each for each in place.options if not is_nothing(each) and each.lower() != "other"]
+    options = [each for each in context.options if not is_nothing(each) and each.lower() != "other"]
 
     def share(named: Named) -> float:
         return sum(bool(named.things(each)[0]) for each in options) / len(options)
 
-    hinted = [named for named in (*UNHINTED, REGIONS) if place.asks(*named.hints)]
+    hinted = [named for named in (*UNHINTED, REGIONS) if context.asks(*named.hints)]
     hinted = [named for named in hinted if not options or share(named) > 0.5]
     if hinted or len(options) < 2 or all(each[:1].isdigit() for each in options):
         return tuple(hinted)
@@ -135,64 +135,64 @@ def told(place: Place) -> tuple[Named, ...]:
     return tuple(named for named in UNHINTED if share(named) >= 0.8)
 
 
-def compare(wanted: str, got: str, place: Place) -> Comparison | None:
+def compare(wanted: str, got: str, context: Context) -> Comparison | None:
     """None unless the two can be taken as of one kind."""
     results = []
-    for named in told(place) or UNHINTED:
-        others = named.read(got, place)
-        if not others and _is_invented(named, wanted, got, place):
+    for named in told(context) or UNHINTED:
+        others = named.read(got, context)
+        if not others and _is_invented(named, wanted, got, context):
             return different(f"no {named.noun}'s code")
-        ones = named.read(wanted, place) if others else ()
+        ones = named.read(wanted, context) if others else ()
         if not ones:
             continue
-        result = named.kind.judge(ones, others, place)
-        if named in told(place) or _is_evident(named, ones[0], others[0], result, place):
+        result = named.kind.judge(ones, others, context)
+        if named in told(context) or _is_evident(named, ones[0], others[0], result, context):
             results.append(result)
     if not results:
         return None
     agree = [result for result in results if result.relation is not Relation.DIFFERENT]
-    if agree and len(agree) < len(results) and _is_ambiguous(wanted, got, place):
+    if agree and len(agree) < len(results) and _is_ambiguous(wanted, got, context):
         return UNKNOWN
     return min(agree or results)
 
 
-def _is_invented(named: Named, wanted: str, got: str, place: Place) -> bool:
+def _is_invented(named: Named, wanted: str, got: str, context: Context) -> bool:
     """A pattern lets a model write "jp" for Japanese, which looks like a code and is none."""
-    if named not in (COUNTRIES, CURRENCIES, LANGUAGES) or named not in told(place):
+    if named not in (COUNTRIES, CURRENCIES, LANGUAGES) or named not in told(context):
         return False
-    looks_right = pattern(r"[A-Z]{2,3}|[a-z]{2}").fullmatch(got) and got not in place.options
-    return bool(looks_right and named.read(wanted, place))
+    looks_right = pattern(r"[A-Z]{2,3}|[a-z]{2}").fullmatch(got) and got not in context.options
+    return bool(looks_right and named.read(wanted, context))
 
 
-def _is_evident(named: Named, one: Name, other: Name, result: Comparison, place: Place) -> bool:
+def _is_evident(named: Named, one: Name, other: Name, result: Comparison, context: Context) -> bool:
     """Without a hint, agreement is no accident. Disagreement needs a name, and no odd option."""
     if result.relation is not Relation.DIFFERENT:
         return not (one.is_code and other.is_code and named in (UNITS, WEEKDAYS, MONTHS))
-    if other.is_code and len(place.options) > 1 and named not in (TRUTHS, MONTHS):
+    if other.is_code and len(context.options) > 1 and named not in (TRUTHS, MONTHS):
         return False
     return not one.is_code or (named is TRUTHS and not other.is_code)
 
 
-def _is_ambiguous(wanted: str, got: str, place: Place) -> bool:
+def _is_ambiguous(wanted: str, got: str, context: Context) -> bool:
     """Whether a text is the name of two kinds of thing, as "Georgia" is."""
-    kinds = told(place) or UNHINTED
+    kinds = told(context) or UNHINTED
     for text in (wanted, got):
-        readings = [named.read(text, place) for named in kinds]
+        readings = [named.read(text, context) for named in kinds]
         if sum(bool(each) and not each[0].is_code for each in readings) == 1:
             return False
     return True
 
 
 @lru_cache(maxsize=1024)
-def kinds_of(value: str, place: Place) -> tuple[Named, ...]:
+def kinds_of(value: str, context: Context) -> tuple[Named, ...]:
     """The kinds to look for in a text, for a value: those told, or else the likeliest."""
-    if hinted := tuple(named for named in told(place) if named.read(value, place)):
+    if hinted := tuple(named for named in told(context) if named.read(value, context)):
         return hinted
     if pattern(r"\d").match(value) or len(value) > 60:
         return ()
-    readings = {named: named.read(value, place) for named in UNHINTED}
+    readings = {named: named.read(value, context) for named in UNHINTED}
     by_name = tuple(named for named, each in readings.items() if each and not each[0].is_code)
-    if by_name or len(place.options) > 1 or len(value) < 2:
+    if by_name or len(context.options) > 1 or len(value) < 2:
         return by_name
     if value.isupper():
         return tuple(named for named in (COUNTRIES, CURRENCIES, STATES) if readings[named])

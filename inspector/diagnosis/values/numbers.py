@@ -5,8 +5,8 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import cache, lru_cache
 
-from .standards import LANGUAGES, Table, cldr
-from .text import ALNUM, EVERYDAY, LETTER, compatible, pattern
+from inspector.diagnosis.values.standards import LANGUAGES, Table, cldr
+from inspector.diagnosis.values.wording import ALNUM, EVERYDAY, LETTER, compatible, pattern
 
 _SPACES = r" \xa0\u202f\u2009'’_"
 _NUMERAL = (

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .kinds import UNKNOWN, Comparison, Found, Kind, Place, different, same
-from .text import pattern
+from inspector.diagnosis.values.kinds import UNKNOWN, Comparison, Found, ValueKind, Context, different, same
+from inspector.diagnosis.values.wording import pattern
 
 _PHONE = r"(?<![\w+]|\d[.,-])\+?\(?\d(?:[ ./-]?\(?\d|\)[ -]?\d){6,17}(?!\w|[.,-]\d)"
 # What tells a phone number from a sum, a range, a date or an IP address.
@@ -32,10 +32,10 @@ def _phone(text: str, marked: bool) -> Phone:
     return Phone(pattern(r"\D").sub("", text), "+" in text, marked)
 
 
-def read(text: str, place: Place) -> tuple[Phone, ...]:
+def read(text: str, context: Context) -> tuple[Phone, ...]:
     if not pattern(_PHONE).fullmatch(text):
         return ()
-    marked = place.asks("phone", "telephone", "tel", "mobile", "fax", "cell") or _is_laid_out(text)
+    marked = context.asks("phone", "telephone", "tel", "mobile", "fax", "cell") or _is_laid_out(text)
     return (_phone(text, marked),) if marked or text.isdigit() else ()
 
 
@@ -44,7 +44,7 @@ def scan(text: str) -> Iterator[Found]:
         yield Found(*match.span(), [_phone(match[0], _is_laid_out(match[0]))])
 
 
-def relate(wanted: Phone, got: Phone, place: Place) -> Comparison:
+def relate(wanted: Phone, got: Phone, context: Context) -> Comparison:
     if not wanted.marked and not got.marked:
         return UNKNOWN
     if wanted.digits == got.digits:
@@ -70,4 +70,4 @@ def _dials(national: str, international: str) -> bool:
         return False
 
 
-PHONES = Kind(read, scan, relate)
+PHONES = ValueKind(read, scan, relate)

@@ -4,18 +4,18 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import product
 
-from . import numbers, standards, units
-from .amounts import ANY_MONEY, Amount, scan, times
-from .kinds import UNKNOWN, Comparison, Kind, Place, Relation, different, kindest, same
-from .text import Numeral, pattern
-from .units import PERCENT, Units
+from inspector.diagnosis.values import numbers, standards, units
+from inspector.diagnosis.values.amounts import ANY_MONEY, Amount, scan, times
+from inspector.diagnosis.values.kinds import UNKNOWN, Comparison, ValueKind, Context, Relation, different, kindest, same
+from inspector.diagnosis.values.wording import Numeral, pattern
+from inspector.diagnosis.values.units import PERCENT, Units
 
 _RATINGS = ("rating", "score", "stars")
 
 
 @lru_cache(maxsize=4096, typed=True)
-def read(text: str, place: Place) -> tuple[Amount, ...]:
-    if len(text) > 400 or place.asks("version"):  # version 3.10 is not 3.1
+def read(text: str, context: Context) -> tuple[Amount, ...]:
+    if len(text) > 400 or context.asks("version"):  # version 3.10 is not 3.1
         return ()
     if pattern(r"-?[0-9]+(\.[0-9]+)?").fullmatch(text):  # needs no table
         values = numbers.numerals(text.lstrip("-"), "." if isinstance(text, Numeral) else "")
@@ -24,63 +24,63 @@ def read(text: str, place: Place) -> tuple[Amount, ...]:
     text = pattern(r"(?<=\d)_(?=\D)|(?<=\D)_").sub(" ", text)
     text = pattern(r"(?i)^an? (?=hundred|thousand|dozen)").sub("", text)
     out_of = pattern(r"([\d.]+) ?(?:/|out of) ?(?:5|10|100)(?: stars)?").fullmatch(text)
-    if out_of and place.asks(*_RATINGS):
-        return read(out_of[1], place)
+    if out_of and context.asks(*_RATINGS):
+        return read(out_of[1], context)
     for start, end, readings in scan(text):
-        if _is_key(text[:start], place) and (end == len(text) or _is_label(text[end:], place)):
+        if _is_key(text[:start], context) and (end == len(text) or _is_label(text[end:], context)):
             label = text[end:].strip().lower()
             return tuple(each._replace(label=label or each.label) for each in readings)
     return tuple(Amount(value, sure=len(text) > 1) for value in numbers.roman(text))
 
 
-def _is_key(before: str, place: Place) -> bool:
+def _is_key(before: str, context: Context) -> bool:
     """Whether what comes before a number only repeats the key, as "Room 12" under `room`."""
-    return all(word in place.key for word in before.lower().split()) and before[-1:] in " "
+    return all(word in context.key for word in before.lower().split()) and before[-1:] in " "
 
 
-def _is_label(after: str, place: Place) -> bool:
+def _is_label(after: str, context: Context) -> bool:
     """What is counted, or per what. The caller has ruled out dates and times."""
     if pattern(r"(?i)(?: ?/ ?| per | an? )\p{L}+| each").fullmatch(after):
         return True
     counted = pattern(r"(?: \p{Ll}{4,})? (\p{L}\p{Ll}{2,})|(\p{Han})").fullmatch(after)
-    if not counted or place.asks("address", "street", "name", "title"):
+    if not counted or context.asks("address", "street", "name", "title"):
         return False
     if " " in after.strip():  # "5 business days", where the key is in days
-        return counted[1] in place.key
+        return counted[1] in context.key
     return counted[1] not in ("plus", "max", "min", "less", "more", "thirds", "quarters")
 
 
-def relate(wanted: Amount, got: Amount, place: Place) -> Comparison:
-    if wanted.score is not None and got.score is None and place.asks(*_RATINGS):
+def relate(wanted: Amount, got: Amount, context: Context) -> Comparison:
+    if wanted.score is not None and got.score is None and context.asks(*_RATINGS):
         wanted = Amount(wanted.score)
     if wanted.units and got.units:
         result = _in_units(wanted, got.value, got.units)
     elif wanted.units or wanted.scaled:
-        result = _as_bare_number(wanted, got.value, place)
+        result = _as_bare_number(wanted, got.value, context)
     elif got.units:
-        result = _as_bare_number(got, wanted.value, place)
-        if result.relation is Relation.SAME and not units.asked(place).units:
+        result = _as_bare_number(got, wanted.value, context)
+        if result.relation is Relation.SAME and not units.asked(context).units:
             return UNKNOWN  # the unit came from nowhere
     else:
-        result = _bare(wanted.value, got.value, place)
+        result = _bare(wanted.value, got.value, context)
     if result.relation is Relation.SAME and got.label and got.label != wanted.label:
         return UNKNOWN
     return result
 
 
-def _bare(wanted: Decimal, got: Decimal, place: Place) -> Comparison:
+def _bare(wanted: Decimal, got: Decimal, context: Context) -> Comparison:
     result = _equal(wanted, got, rounds=len(_digits(wanted)) > 25 and wanted < 10**9)  # 1/3
-    if wanted * 100 == got and "." in str(wanted) and units.asked(place).minor:
+    if wanted * 100 == got and "." in str(wanted) and units.asked(context).minor:
         return same("the same amount, in minor units")
     return result
 
 
-def _as_bare_number(amount: Amount, number: Decimal, place: Place) -> Comparison:
+def _as_bare_number(amount: Amount, number: Decimal, context: Context) -> Comparison:
     """The number is in the unit that the field asks for, or else in the amount's own."""
-    asked = units.asked(place)
+    asked = units.asked(context)
     number = times(number, Decimal(asked.scale))
     currencies = frozenset(unit[6:] for unit in amount.units if units.family(unit) == "money")
-    if place.key[-1:] == ("m",) and (currencies or not amount.units):  # millions, and not metres
+    if context.key[-1:] == ("m",) and (currencies or not amount.units):  # millions, and not metres
         return kindest(_equal(amount.value, each) for each in (number, number.scaleb(6)))
     families = {units.family(unit) for unit in asked.units}
     if asked.minor and (currencies or not amount.units):
@@ -90,7 +90,7 @@ def _as_bare_number(amount: Amount, number: Decimal, place: Place) -> Comparison
         return _in_units(amount, number, asked.units)
     if PERCENT in amount.units:
         as_fraction = _equal(amount.value / 100, number)
-        if place.asks("fraction", "ratio", "proportion", "probability"):
+        if context.asks("fraction", "ratio", "proportion", "probability"):
             return as_fraction
         return kindest([_equal(amount.value, number), as_fraction])
     result = _equal(amount.value, number)
@@ -133,4 +133,4 @@ def _equal(wanted: Decimal, got: Decimal, rounds: bool = False) -> Comparison:
     return different("another sign" if wanted == -got else "another amount")
 
 
-AMOUNTS = Kind(read, scan, relate)
+AMOUNTS = ValueKind(read, scan, relate)

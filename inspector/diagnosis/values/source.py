@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from . import comparing, listings, names, spellings
-from .kinds import NO_FIELD, Comparison, Field, Found, Kind, Place, Relation
-from .letters import Letters, is_meant, stands_apart
-from .moments import MOMENTS, Moment, overlap
-from .phones import PHONES
-from .quantities import AMOUNTS
-from .text import is_nothing, pattern, plain, text_of
+from inspector.diagnosis.values import comparing, listings, names, spellings
+from inspector.diagnosis.values.kinds import NO_FIELD, Comparison, Field, Found, ValueKind, Context, Relation
+from inspector.diagnosis.values.letters import Letters, is_meant, stands_apart
+from inspector.diagnosis.values.moments import MOMENTS, Moment, overlap
+from inspector.diagnosis.values.phones import PHONES
+from inspector.diagnosis.values.quantities import AMOUNTS
+from inspector.diagnosis.values.wording import is_nothing, pattern, plain, text_of
 
 _FEW_OPTIONS = 12  # up to here, a list of options is also looked for in other spellings
 
@@ -29,42 +29,42 @@ class Source:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._found: dict[Kind, list[Found]] = {}
+        self._found: dict[ValueKind, list[Found]] = {}
         self._blanked: dict[tuple[str, ...], Source] = {}
 
     def mentions(self, value: Any, field: Field = NO_FIELD) -> list[Mention]:
         """Where the text gives this value whole, in any spelling that is the same."""
-        return self._outermost(self._mentions(plain(text_of(value)), Place.of(field)))
+        return self._outermost(self._mentions(plain(text_of(value)), Context.of(field)))
 
     def rivals(self, value: Any, field: Field = NO_FIELD) -> list[Mention]:
         """Where the text gives another value of this one's kind."""
-        judged = list(self._typed(plain(text_of(value)), Place.of(field)))
+        judged = list(self._typed(plain(text_of(value)), Context.of(field)))
         unlike = {span for span, result in judged if result.relation is Relation.DIFFERENT}
         agreeing = self._cover(span for span, _ in judged if span not in unlike)
         return self._outermost(span for span in unlike if not any(agreeing[slice(*span)]))
 
     def without_options(self, options: Iterable[Any]) -> "Source":
         """With lists of the options blanked out, because such a list supports none of them."""
-        place = Place.of(Field(options=tuple(options)))
-        if place.options not in self._blanked:
+        context = Context.of(Field(options=tuple(options)))
+        if context.options not in self._blanked:
             characters = list(self.text)
-            for start, end in self._listings(place):
+            for start, end in self._listings(context):
                 characters[start:end] = pattern(r"[^\n]").sub(" ", self.text[start:end])
             text = "".join(characters)
-            self._blanked[place.options] = self if text == self.text else Source(text)
-        return self._blanked[place.options]
+            self._blanked[context.options] = self if text == self.text else Source(text)
+        return self._blanked[context.options]
 
-    def _listings(self, place: Place) -> Iterator[Span]:
+    def _listings(self, context: Context) -> Iterator[Span]:
         items: listings.Items = {}
-        for option in (*place.options, "null"):
+        for option in (*context.options, "null"):
             spans = list(self._letters.find(option))
-            if len(place.options) <= _FEW_OPTIONS:
-                spans += self._mentions(option, place)
+            if len(context.options) <= _FEW_OPTIONS:
+                spans += self._mentions(option, context)
             for start, end in spans:
                 items[start] = max(items.get(start, (0, "")), (end, option))
-        needed = {each for each in place.options if not is_nothing(each) and each != "other"}
+        needed = {each for each in context.options if not is_nothing(each) and each != "other"}
         yield from listings.find(self.text, items, needed)
-        scale = [option for option in place.options if option.isdecimal()]
+        scale = [option for option in context.options if option.isdecimal()]
         if len(scale) > 2:  # "from 1 to 5"
             for match in pattern(r"\b(\d+)(?: to | and | ?[-–] ?)(\d+)\b").finditer(self.text):
                 if {match[1], match[2]} == {scale[0], scale[-1]}:
@@ -74,7 +74,7 @@ class Source:
     def _letters(self) -> Letters:
         return Letters(self.text)
 
-    def _scan(self, kind: Kind) -> list[Found]:
+    def _scan(self, kind: ValueKind) -> list[Found]:
         if kind not in self._found:
             self._found[kind] = list(kind.scan(self.text))
         return self._found[kind]
@@ -111,60 +111,60 @@ class Source:
                 mentions.append(Mention(start, end, self.text[start:end]))
         return mentions
 
-    def _mentions(self, value: str, place: Place) -> list[Span]:
+    def _mentions(self, value: str, context: Context) -> list[Span]:
         if is_nothing(value) and value != "NA":
             answers = pattern(r"(?i)\b(?:n/a|(?:not )?\p{L}+)").finditer(self.text)
             spans = [match.span() for match in answers if is_nothing(match[0])]
             return [span for span in spans if self._is_answer(span)]
-        judged = self._typed(value, place)
+        judged = self._typed(value, context)
         spans = [span for span, result in judged if result.relation is Relation.SAME]
         if value not in ("true", "false"):
-            spans += self._spelled(value, place)
-        return spans + list(self._abbreviated(value, place))
+            spans += self._spelled(value, context)
+        return spans + list(self._abbreviated(value, context))
 
     def _is_answer(self, span: Span) -> bool:
         """A word such as "none" is an answer only where it stands apart."""
         is_word = self.text[slice(*span)].isalpha()
         return not is_word or stands_apart(self.text, *span)
 
-    def _typed(self, value: str, place: Place) -> Judged:
+    def _typed(self, value: str, context: Context) -> Judged:
         """Each value of the same kind, compared with this one."""
-        if dates := MOMENTS.read(value, place):
-            yield from self._judged(MOMENTS, self._moments_like(dates[0]), dates, place)
-        phone = PHONES.read(value, place)
+        if dates := MOMENTS.read(value, context):
+            yield from self._judged(MOMENTS, self._moments_like(dates[0]), dates, context)
+        phone = PHONES.read(value, context)
         if phone and not dates:
-            judged = self._judged(PHONES, self._scan(PHONES), phone, place)
+            judged = self._judged(PHONES, self._scan(PHONES), phone, context)
             yield from (each for each in judged if each[1].relation is not Relation.UNKNOWN)
-        amounts = AMOUNTS.read(value, place) if not dates or value.isdigit() else ()
+        amounts = AMOUNTS.read(value, context) if not dates or value.isdigit() else ()
         if amounts and not (phone and phone[0].marked):
-            yield from self._judged(AMOUNTS, self._amounts, amounts, place)
-        if amounts or names.MONTHS in names.told(place):
+            yield from self._judged(AMOUNTS, self._amounts, amounts, context)
+        if amounts or names.MONTHS in names.told(context):
             for start, end, readings in self._scan(MOMENTS):
-                if part := comparing.part_of(readings, value, place):
+                if part := comparing.part_of(readings, value, context):
                     yield (start, end), part
-        if value in place.options and spellings.band(value) and not amounts:
+        if value in context.options and spellings.band(value) and not amounts:
             for start, end, _ in self._amounts:
-                yield self._compared((start, end), value, place)
-        yield from self._named(value, place)
+                yield self._compared((start, end), value, context)
+        yield from self._named(value, context)
 
-    def _judged(self, kind: Kind, found: list[Found], value: Any, place: Place) -> Judged:
+    def _judged(self, kind: ValueKind, found: list[Found], value: Any, context: Context) -> Judged:
         results: dict[tuple[Any, ...], Comparison] = {}  # a long text repeats itself
         for start, end, readings in found:
             key = tuple(readings)
             if key not in results:
-                results[key] = kind.judge(readings, value, place)
+                results[key] = kind.judge(readings, value, context)
             yield (start, end), results[key]
 
-    def _compared(self, span: Span, value: str, place: Place) -> tuple[Span, Comparison]:
-        return span, comparing.compare_texts(plain(self.text[slice(*span)]), value, place)
+    def _compared(self, span: Span, value: str, context: Context) -> tuple[Span, Comparison]:
+        return span, comparing.compare_texts(plain(self.text[slice(*span)]), value, context)
 
-    def _named(self, value: str, place: Place) -> Judged:
-        for named in names.kinds_of(value, place):
-            others = named.read(value, place)
+    def _named(self, value: str, context: Context) -> Judged:
+        for named in names.kinds_of(value, context):
+            others = named.read(value, context)
             for start, end, _ in self._scan(named.kind):
-                ones = named.read(self.text[start:end], place)
+                ones = named.read(self.text[start:end], context)
                 if ones and self._names_one(named, (start, end), ones[0].is_code):
-                    yield (start, end), named.kind.judge(ones, others, place)
+                    yield (start, end), named.kind.judge(ones, others, context)
 
     def _names_one(self, named: names.Named, span: Span, is_code: bool) -> bool:
         start, end = span
@@ -176,43 +176,43 @@ class Source:
             return False
         return is_meant(self.text, start, end, is_code)
 
-    def _spelled(self, value: str, place: Place) -> Iterator[Span]:
+    def _spelled(self, value: str, context: Context) -> Iterator[Span]:
         forms = {value, f"v{value}"} if pattern(r"\d+\.\d").match(value) else {value}
-        if value in place.options:
+        if value in context.options:
             forms |= spellings.singular_and_plural(value)
-        kinds = names.kinds_of(value, place)
-        is_code = len(value) <= 2 or any(named.read(value, place)[0].is_code for named in kinds)
-        is_number = pattern(r"-?[\d.]+").fullmatch(value) and AMOUNTS.read(value, place)
-        inside = self._inside(value, place)
+        kinds = names.kinds_of(value, context)
+        is_code = len(value) <= 2 or any(named.read(value, context)[0].is_code for named in kinds)
+        is_number = pattern(r"-?[\d.]+").fullmatch(value) and AMOUNTS.read(value, context)
+        inside = self._inside(value, context)
         for start, end in (span for form in forms for span in self._letters.find(form)):
             found = plain(self.text[start:end])
             if inside[start] or inside[end] or (is_number and found == value):
                 continue  # a reader has had its say
-            if found != value and (found in place.options or (len(value) < 5 and " " in found)):
+            if found != value and (found in context.options or (len(value) < 5 and " " in found)):
                 continue
             if is_code and not is_meant(self.text, start, end, is_code=True):
                 continue
-            if spellings.lossless(found, value, place):
+            if spellings.lossless(found, value, context):
                 yield start, end
 
-    def _inside(self, value: str, place: Place) -> bytearray:
+    def _inside(self, value: str, context: Context) -> bytearray:
         """The offsets that would cut a value of this one's kind: "1.2" out of "1.2 million"."""
-        kinds = [named.kind for named in names.kinds_of(value, place)]
-        if MOMENTS.read(value, place) or AMOUNTS.read(value, place):
+        kinds = [named.kind for named in names.kinds_of(value, context)]
+        if MOMENTS.read(value, context) or AMOUNTS.read(value, context):
             kinds += [MOMENTS, AMOUNTS]
         return self._cover(
             (each.start + 1, each.end) for kind in kinds for each in self._scan(kind)
         )
 
-    def _abbreviated(self, value: str, place: Place) -> Iterator[Span]:
+    def _abbreviated(self, value: str, context: Context) -> Iterator[Span]:
         """Any long text has a word for each letter, so it must be a usual one or follow the key."""
-        if not spellings.is_abbreviation(value, place) or names.told(place):
+        if not spellings.is_abbreviation(value, context) or names.told(context):
             return
-        usual = "|".join(spellings.scale_words(place)) or "(?!)"
+        usual = "|".join(spellings.scale_words(context)) or "(?!)"
         phrase = rf"(?i)\b(?:(?:extra|x+|very)[ -]?)*(?:{usual})(?:[ -]?(?:east|west))?\b"
         spans = [match.span() for match in pattern(phrase).finditer(self.text)]
         for match in pattern(r"(?i)(\p{L}+)(?::| is| =) (\p{L}+(?: \p{L}+)?)").finditer(self.text):
-            if match[1].lower() in place.key:
+            if match[1].lower() in context.key:
                 spans += [
                     match.span(2),
                     (match.start(2), match.start(2) + len(match[2].split()[0])),
@@ -221,7 +221,7 @@ class Source:
             spans += [match.span() for match in pattern(r"\p{L}{4,}").finditer(self.text)]
         for span in spans:
             found = self.text[slice(*span)]
-            if spellings.abbreviates(value, found, place):
-                result = spellings.abbreviated(found, value, place)
+            if spellings.abbreviates(value, found, context):
+                result = spellings.abbreviated(found, value, context)
                 if result and result.relation is Relation.SAME:
                     yield span

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any
 
-from .text import LETTER, TOKEN, name_key, pattern
+from inspector.diagnosis.values.wording import LETTER, TOKEN, name_key, pattern
 
 LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "ru", "tr", "ja", "zh")
 # Only their own name and their currency's sign are taken from these.

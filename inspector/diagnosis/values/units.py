@@ -8,11 +8,11 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from . import standards
-from .kinds import Place
-from .numbers import scale_of
-from .standards import LANGUAGES, Table, cldr
-from .text import EVERYDAY, compatible, pattern, split_words
+from inspector.diagnosis.values import standards
+from inspector.diagnosis.values.kinds import Context
+from inspector.diagnosis.values.numbers import scale_of
+from inspector.diagnosis.values.standards import LANGUAGES, Table, cldr
+from inspector.diagnosis.values.wording import EVERYDAY, compatible, pattern, split_words
 
 Units = frozenset[str]
 PERCENT = "concentr-percent"
@@ -118,10 +118,10 @@ def family(unit: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def asked(place: Place) -> Asked:
+def asked(context: Context) -> Asked:
     """The unit of `weight_kg` or "Weight in grams", but not of `price_per_kg`."""
-    said = pattern(r"(?i)(?:\bin |\()([^,.;()]{1,30})").findall(place.description)
-    phrases = [list(place.key), *(split_words(phrase)[:3] for phrase in said)]
+    said = pattern(r"(?i)(?:\bin |\()([^,.;()]{1,30})").findall(context.description)
+    phrases = [list(context.key), *(split_words(phrase)[:3] for phrase in said)]
     results = (_asked_by(phrase) for phrase in phrases)
     return next((result for result in results if result != Asked()), Asked())
 
