@@ -5,7 +5,7 @@ import numpy as np
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, Watcher
 from inspector.decoding.validity import validate
-from inspector.engines.choosing import EngineFailed, Masks, attempt, rules_of
+from inspector.engines.choosing import EngineFailed, Masks, attempt, engines_in_order, rules_of
 from inspector.models.model import tokenizer_for
 from inspector.models.tokenizer import Tokenizer
 from inspector.records.answers import Acceptance, TextCheck

@@ -9,7 +9,7 @@ from inspector.diagnosis.ladder import Ladder
 from inspector.diagnosis.prompt_text import in_words
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.values import words
-from inspector.records.finding import Finding
+from inspector.records.finding import Finding, Kind
 
 THINKING_TAG = re.compile(r"\s*<(think\w*|thought\w*|reasoning|scratchpad)>")
 REASONING_WORDS = {

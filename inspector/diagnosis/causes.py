@@ -13,7 +13,7 @@ from inspector.diagnosis.plain_text import in_text
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.rulings import ruled
 from inspector.diagnosis.structure import in_json
-from inspector.records.finding import SEVERITIES, Finding
+from inspector.records.finding import SEVERITIES, Finding, Kind
 
 SPELLINGS = (Kind.LAYOUT, Kind.TOKEN_SPLIT, Kind.PREAMBLE)
 MID_WORD = (Kind.VALUE_BLOCKED, Kind.CUT_SHORT, Kind.FORCED_ON)

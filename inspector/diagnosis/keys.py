@@ -11,7 +11,7 @@ from inspector.diagnosis.prompt_text import asks_for_key, in_words, stated_value
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
 from inspector.diagnosis.values import Relation, compare, words
-from inspector.records.finding import Blame, Finding, Severity
+from inspector.records.finding import Blame, Finding, Kind, Severity
 
 
 def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) -> Finding:

@@ -10,7 +10,7 @@ from inspector.diagnosis.ladder import UNSEEN, Ladder, Weighed
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
 from inspector.diagnosis.values import Relation, compare
-from inspector.records.finding import Blame, Finding, Severity
+from inspector.records.finding import Blame, Finding, Kind, Severity
 from inspector.records.trace import Probe
 
 LIMITS = {

@@ -9,7 +9,7 @@ from inspector.diagnosis.ladder import SHORT_WORDS, UNSEEN, Weighed
 from inspector.diagnosis.override import Override
 from inspector.diagnosis.scanner import read_value
 from inspector.diagnosis.values import Relation, Source, compare, words
-from inspector.records.finding import Finding
+from inspector.records.finding import Finding, Kind
 from inspector.records.trace import Search
 
 PROSE_WORDS = 3

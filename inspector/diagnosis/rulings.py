@@ -6,7 +6,7 @@ from typing import Any
 
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import covers, without_indices
-from inspector.records.finding import Finding
+from inspector.records.finding import Finding, Kind
 from inspector.records.settings import Ruling
 
 ABOUT_THE_RUN = (Kind.RUNAWAY, Kind.TRUNCATED, Kind.INVALID_OUTPUT)

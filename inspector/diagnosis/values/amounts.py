@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from inspector.diagnosis.values import numbers, units
 from inspector.diagnosis.values.kinds import Found
-from inspector.diagnosis.values.wording import ALNUM, LETTER, UNSPACED, pattern
 from inspector.diagnosis.values.units import Units
+from inspector.diagnosis.values.wording import ALNUM, LETTER, UNSPACED, pattern
 
 _GAP = r"[ \xa0\u202f]?"
 _MINUS = r"(?<![\w)%°+-])[-−–]|(?<!\w)(?i:minus|negative|moins|menos) "

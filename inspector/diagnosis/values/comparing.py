@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from inspector.diagnosis.values import moments, names, phones, quantities, spellings
-from inspector.diagnosis.values.kinds import NO_FIELD, UNKNOWN, Comparison, Field, Context, Relation, different, kindest, same
+from inspector.diagnosis.values.kinds import (
+    NO_FIELD,
+    UNKNOWN,
+    Comparison,
+    Context,
+    Field,
+    Relation,
+    different,
+    kindest,
+    same,
+)
 from inspector.diagnosis.values.wording import is_nothing, pattern, plain, text_of
 
 
@@ -66,7 +76,9 @@ def _is_within(wanted: str, got: str, context: Context) -> bool:
     return False
 
 
-def _against_other_options(wanted: str, got: str, context: Context, result: Comparison) -> Comparison:
+def _against_other_options(
+    wanted: str, got: str, context: Context, result: Comparison
+) -> Comparison:
     others = [option for option in context.options if option != got]
     if wanted in others:
         return different("another option")

@@ -12,7 +12,16 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from inspector.diagnosis.values import numbers, standards
-from inspector.diagnosis.values.kinds import UNKNOWN, Comparison, Found, ValueKind, Context, Relation, different, same
+from inspector.diagnosis.values.kinds import (
+    UNKNOWN,
+    Comparison,
+    Context,
+    Found,
+    Relation,
+    ValueKind,
+    different,
+    same,
+)
 from inspector.diagnosis.values.wording import ALNUM, LETTER, pattern
 
 _START = rf"(?<!{ALNUM}|\d[.,:/]|\w-(?=\d+[-/.]\d+[-/.]\d))"

@@ -8,7 +8,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from inspector.diagnosis.values import standards, units
-from inspector.diagnosis.values.kinds import UNKNOWN, Comparison, Found, ValueKind, Context, Relation, different, same
+from inspector.diagnosis.values.kinds import (
+    UNKNOWN,
+    Comparison,
+    Context,
+    Found,
+    Relation,
+    ValueKind,
+    different,
+    same,
+)
 from inspector.diagnosis.values.standards import Table
 from inspector.diagnosis.values.wording import EVERYDAY, is_nothing, pattern
 
@@ -101,7 +110,7 @@ STATES = Named("region", (), _well_known_regions)
 REGIONS = Named("region", ("state", "province", "region", "canton", "county"), standards.regions)
 UNITS = Named("unit", ("unit", "units", "uom"), units.names)
 ZONES = Named("time zone", ("timezone", "zone", "tz"), standards.zones)
-# With no hint, a region of any country would be found in half of all context names and codes.
+# With no hint, a region of any country would be found in half of all place names and codes.
 UNHINTED = (TRUTHS, MONTHS, WEEKDAYS, COUNTRIES, CURRENCIES, LANGUAGES, STATES, UNITS, ZONES)
 
 

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from inspector.diagnosis.values.kinds import UNKNOWN, Comparison, Found, ValueKind, Context, different, same
+from inspector.diagnosis.values.kinds import (
+    UNKNOWN,
+    Comparison,
+    Context,
+    Found,
+    ValueKind,
+    different,
+    same,
+)
 from inspector.diagnosis.values.wording import pattern
 
 _PHONE = r"(?<![\w+]|\d[.,-])\+?\(?\d(?:[ ./-]?\(?\d|\)[ -]?\d){6,17}(?!\w|[.,-]\d)"
@@ -35,7 +43,9 @@ def _phone(text: str, marked: bool) -> Phone:
 def read(text: str, context: Context) -> tuple[Phone, ...]:
     if not pattern(_PHONE).fullmatch(text):
         return ()
-    marked = context.asks("phone", "telephone", "tel", "mobile", "fax", "cell") or _is_laid_out(text)
+    marked = context.asks("phone", "telephone", "tel", "mobile", "fax", "cell") or _is_laid_out(
+        text
+    )
     return (_phone(text, marked),) if marked or text.isdigit() else ()
 
 

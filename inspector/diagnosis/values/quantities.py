@@ -6,9 +6,18 @@ from itertools import product
 
 from inspector.diagnosis.values import numbers, standards, units
 from inspector.diagnosis.values.amounts import ANY_MONEY, Amount, scan, times
-from inspector.diagnosis.values.kinds import UNKNOWN, Comparison, ValueKind, Context, Relation, different, kindest, same
-from inspector.diagnosis.values.wording import Numeral, pattern
+from inspector.diagnosis.values.kinds import (
+    UNKNOWN,
+    Comparison,
+    Context,
+    Relation,
+    ValueKind,
+    different,
+    kindest,
+    same,
+)
 from inspector.diagnosis.values.units import PERCENT, Units
+from inspector.diagnosis.values.wording import Numeral, pattern
 
 _RATINGS = ("rating", "score", "stars")
 

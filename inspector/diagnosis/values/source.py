@@ -5,7 +5,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from inspector.diagnosis.values import comparing, listings, names, spellings
-from inspector.diagnosis.values.kinds import NO_FIELD, Comparison, Field, Found, ValueKind, Context, Relation
+from inspector.diagnosis.values.kinds import (
+    NO_FIELD,
+    Comparison,
+    Context,
+    Field,
+    Found,
+    Relation,
+    ValueKind,
+)
 from inspector.diagnosis.values.letters import Letters, is_meant, stands_apart
 from inspector.diagnosis.values.moments import MOMENTS, Moment, overlap
 from inspector.diagnosis.values.phones import PHONES

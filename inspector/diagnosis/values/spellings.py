@@ -135,7 +135,11 @@ def abbreviated(wanted: str, got: str, context: Context) -> Comparison | None:
     if got in longest:
         return same("an abbreviation") if len(longest) == 1 else UNKNOWN
     parts = split_words(wanted)
-    if len(parts) > 1 and parts[-1] in scale_words(context) and abbreviates(got, parts[-1], context):
+    if (
+        len(parts) > 1
+        and parts[-1] in scale_words(context)
+        and abbreviates(got, parts[-1], context)
+    ):
         return different("a lost qualifier")
     return None
 
