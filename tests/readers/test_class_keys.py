@@ -4,14 +4,16 @@ import ast
 import subprocess
 import sys
 import textwrap
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from inspector import InspectorError, load_case, make_case, read_request, to_python, to_request
 from inspector.dashboard.ui import form
 from inspector.readers.python.reader import schema_keys
 from inspector.records.case import Case
+from inspector.suite.plan import Pin, Plan
 from inspector.suite.suite import make_suite
 from tests.readers.test_pydantic_source import IMPORTS, SOURCES
 from tests.readers.test_sdk import CALLS, HEAD
@@ -181,3 +183,14 @@ def test_the_digest_follows_the_code_that_a_validator_reaches(tmp_path):
     first, second = (subprocess.check_output(command, text=True).split() for _ in range(2))
     assert first == second
     assert len(set(first)) == len(variants)
+
+
+def test_a_suite_stores_rows_under_the_validators_that_judged_them():
+    def key_of(limit):
+        class Box(BaseModel):
+            kg: Annotated[int, AfterValidator(lambda kg: min(kg, limit))]
+
+        suite = make_suite("{{a}}", schema=Box, inputs=[{"a": "b"}])
+        return Plan(suite.case, suite.inputs).keys(Pin())
+
+    assert key_of(1) == key_of(1) != key_of(2)

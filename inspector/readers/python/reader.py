@@ -5,17 +5,22 @@ import dataclasses
 import json
 import typing
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from inspector.constraints.edits import Edit, edited_schema
+from inspector.constraints.equivalence import are_alike
+from inspector.constraints.lookup import Lookup
 from inspector.constraints.schema import Schema
 from inspector.constraints.validation import Validation, from_pydantic
 from inspector.core.errors import InspectorError
-from inspector.readers.python import stand_ins
+from inspector.core.json_paths import JsonPath
+from inspector.readers.python import patches, stand_ins
 from inspector.readers.python.calls import closed, first_request
 from inspector.readers.python.context import Context
 from inspector.readers.python.evaluation import built_class, completed, schema_of
@@ -24,6 +29,8 @@ from inspector.readers.python.outline import model_statement
 from inspector.readers.python.script import Script, at_line
 from inspector.readers.sent import Sent
 from inspector.records.settings import Enforcement
+
+MAX_TRIES = 40  # changes to a source that are read back, for one edit
 
 
 def schema_from_source(source: str, class_name: str | None = None) -> Schema:
@@ -46,6 +53,24 @@ def schema_keys(
         if own and own != like.schema == closed(own):
             keys["schema"] = closed(keys["schema"])
     return keys
+
+
+def patched_source(
+    source: str,
+    class_name: str | None,
+    edits: Sequence[Edit],
+    written: Mapping[JsonPath, Any] | None = None,
+) -> str | None:
+    """The edits as small changes to the text. None if one has no clean change that does just that.
+
+    A change is kept only if the source then reads as the edited schema.
+    """
+    patched = None
+    for edit in edits:
+        patched = _patched_once(patched or source, class_name, edit, written)
+        if patched is None:
+            return None
+    return patched
 
 
 def source_fits(source: str, class_name: str | None, schema: Schema | None) -> bool:
@@ -112,6 +137,25 @@ def _schema_or_none(source: str, class_name: str | None) -> Schema | None:
         return schema_from_source(source, class_name)
     except InspectorError:
         return None
+
+
+def _patched_once(
+    source: str, class_name: str | None, edit: Edit, written: Mapping[JsonPath, Any] | None
+) -> str | None:
+    try:
+        with _reading(source) as context:
+            node = model_statement(context, class_name)
+            schema = _schema(context, node)
+        goals = [edited_schema(schema, edits, written) for edits in patches.meanings(edit)]
+        if are_alike(goals[0], schema):
+            return None
+        for text in islice(patches.candidates(context, edit, Lookup(schema, written)), MAX_TRIES):
+            result = _schema_or_none(text, node.name)
+            if result and any(are_alike(result, goal) for goal in goals):
+                return text
+    except InspectorError:
+        return None
+    return None
 
 
 def _keys(script: Script, node: ast.ClassDef) -> dict[str, Any]:

@@ -185,10 +185,12 @@ class Script:
         return range(first - 1, last)
 
     def changed(self, changes: Iterable[Change]) -> str:
-        text = self.text
-        for (first, last), new in sorted(changes, key=lambda change: change[0], reverse=True):
-            text = text[:first] + new + text[last:]
-        return text
+        """What is inserted at one place keeps its order."""
+        pieces, done = [], 0
+        for (first, last), new in sorted(changes, key=lambda change: change[0]):
+            pieces += [self.text[done:first], new]
+            done = last
+        return "".join(pieces) + self.text[done:]
 
     def _collect(self, node: Any, within: Binding) -> None:
         for name, details in self._bound_by(node, isinstance(within.scope, ast.ClassDef)):
