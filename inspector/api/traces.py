@@ -10,10 +10,12 @@ from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
-from inspector.diagnosis.trials import Trial
+from inspector.diagnosis.trials import Trial, best_first
 from inspector.readers.arguments import make_case
+from inspector.readers.fixing import fixes_of
 from inspector.records import trace_file
 from inspector.records.case import Case
+from inspector.records.finding import Finding
 from inspector.views import comparison, figures, report, tables
 
 if TYPE_CHECKING:
@@ -25,12 +27,16 @@ if TYPE_CHECKING:
 class Trace(Diagnosed):
     """A run: its steps and findings, its views, and what can be asked of the model about it."""
 
+    def fixes(self, finding: Finding | None = None) -> list[Fix]:
+        """Changes to the case that may cure one finding, or any that is not cosmetic."""
+        return fixes_of(self, finding)
+
     def try_fixes(self, fixes: Sequence[Fix] | None = None) -> list[Trial]:
-        """Run these fixes, or all of them, and say what came of each."""
+        """Run these fixes and say what came of each. With none given, try all, and rank them."""
         trials = jobs.perform(jobs.TryFixes(self, self.fixes() if fixes is None else fixes))
         return [
             dataclasses.replace(trial, after=Trace.of(trial.after)) if trial.after else trial
-            for trial in trials
+            for trial in (best_first(trials) if fixes is None else trials)
         ]
 
     def branch(self, step: int, force: str | int | None = None, *, mask: bool = True) -> "Trace":

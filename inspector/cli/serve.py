@@ -10,6 +10,7 @@ from inspector.cli.flags import together
 from inspector.core.errors import InspectorError
 from inspector.dashboard.launch import launch
 from inspector.models import hub
+from inspector.models.judge import JUDGE_MODEL
 from inspector.records.settings import MODELS
 from inspector.views.terminal import DownloadWatcher
 
@@ -48,7 +49,7 @@ def open_trace(trace_file: str, **options: Any) -> None:
     "--from", "source", metavar="FOLDER", help="Take them from such a folder, not the Hub."
 )
 def prepare(models: tuple[str, ...], target: str | None, source: str | None) -> None:
-    """Get the models beforehand, so that everything then runs offline."""
+    """Get the models and the entailment model beforehand, so that everything then runs offline."""
     names = list(models or MODELS)
     if source:
         root = Path(source)
@@ -60,7 +61,9 @@ def prepare(models: tuple[str, ...], target: str | None, source: str | None) -> 
             raise InspectorError(
                 f"{source} lacks the models. Fill it with `prepare --to {source}`."
             )
-    for name in names:
+    writers = [name for name in names if name != JUDGE_MODEL]
+    has_judge = not source or (Path(source) / JUDGE_MODEL / "config.json").is_file()
+    for name in [*writers, JUDGE_MODEL] if has_judge else writers:
         if source:
             hub.copy_model(Path(source) / name, hub.prepared_folder() / name)
         folder = hub.fetch(name, DownloadWatcher())
@@ -69,5 +72,9 @@ def prepare(models: tuple[str, ...], target: str | None, source: str | None) -> 
             hub.copy_model(folder, Path(target) / place)
         click.echo(f"Ready: {name}")
     # The first run on a machine compiles the CPU kernels, and shows that all is in place.
-    traces.run("Hello", choices=["Hi"], model=names[0], probes=False)
-    click.echo("A test run worked. No network is needed from here on.")
+    for name in writers[:1]:
+        traces.run("Hello", choices=["Hi"], model=name, probes=False)
+    if has_judge or hub.is_on_disk(JUDGE_MODEL):
+        click.echo("A test run worked. No network is needed from here on.")
+    else:
+        click.echo(f"A test run worked. {source} lacks {JUDGE_MODEL}, which judges words.")

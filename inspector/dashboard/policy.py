@@ -58,6 +58,7 @@ class Policy:
         self.check_count(
             "constraint_characters", len(case.constraint.text) if case.constraint else 0
         )
+        self.check_count("constraint_characters", len(case.schema_source or "") // 4)
         self.check_count("tokens", case.max_tokens)
         self.check_count("images", len(case.images))
         self.check_count("beams", case.beams)

@@ -1,13 +1,11 @@
 """Sentences to add to a prompt, so that the model wants what the constraint allows."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from inspector.constraints.lookup import Lookup
-from inspector.constraints.schema import Schema
 from inspector.core.files import to_json
 from inspector.core.json_paths import JsonPath, parse_path
-from inspector.records.case import Case
+from inspector.diagnosis.prompt_text import tells
+from inspector.diagnosis.reading import Reading
 from inspector.records.finding import Finding, Kind
 
 TYPES = {
@@ -18,7 +16,7 @@ TYPES = {
     "array": "a list",
     "object": "an object",
 }
-LIMITS = {
+BOUNDS = {
     "maxLength": "at most {} characters long",
     "minLength": "at least {} characters long",
     "maxItems": "a list of at most {} items",
@@ -27,58 +25,57 @@ LIMITS = {
     "maximum": "at most {}",
     "multipleOf": "a multiple of {}",
     "pattern": "text that matches {}",
-    "format": "in the {} format",
 }
-EXAMPLE_DEPTH = 4
+FORMATS = {
+    "date": "YYYY-MM-DD",
+    "time": "HH:MM:SS with its offset, as in 14:30:00+02:00",
+    "date-time": "YYYY-MM-DDTHH:MM:SS, followed by the offset as given or by Z",
+    "duration": "an ISO 8601 duration, as in PT1H30M",
+    "email": "an email address, exactly as given",
+    "uri": "a full URL, with its scheme",
+    "uuid": "a UUID, with its hyphens",
+}
+Addition = tuple[str, str]  # a title, and the sentence
 
 
-def additions(case: Case, finding: Finding) -> Iterator[tuple[str, str]]:
-    """(title, sentence)"""
+def additions(reading: Reading, finding: Finding) -> Iterator[Addition]:
+    case = reading.trace.case
     if case.schema is None:
-        if case.choices and case.constraint:
-            yield "State the allowed values", case.constraint.instruction
+        if case.choices and case.constraint and not tells(case, [*case.choices]):
+            yield "List the labels in the prompt", case.constraint.instruction
         yield "Ask for the answer only", "Reply with the answer only, and no other words."
-        return
-    if finding.kind == Kind.PREAMBLE:
+    elif finding.kind is Kind.PREAMBLE:
         yield "Ask for JSON only", "Reply with JSON only, and no other text."
     elif finding.kind in (Kind.RUNAWAY, Kind.TRUNCATED):
         yield "Ask for a short answer", "Keep it short, and do not repeat yourself."
-    elif finding.kind == Kind.CUT_SHORT and finding.keyword is None:
+    elif finding.kind is Kind.CUT_SHORT and finding.keyword is None:
         yield "Ask for other quotes", "Inside a string, write ' in place of \"."
     else:
-        yield from _about_the_field(
-            case.schema, finding, parse_path(finding.wanted_path or finding.path)
+        yield from _about_the_field(reading, finding, parse_path(finding.field))
+
+
+def _about_the_field(reading: Reading, finding: Finding, path: JsonPath) -> Iterator[Addition]:
+    case, lookup, keyword = reading.trace.case, reading.lookup, finding.keyword or ""
+    name = reading.field(path).key if path else "The answer"
+    settings, options = lookup.settings(path, keyword), lookup.options(path)
+    if keyword in ("properties", "required") and finding.kind is not Kind.GUESS and path:
+        keys = ", ".join(lookup.keys_beside(path))
+        yield "State the keys", f"Use exactly these keys, in this order: {keys}."
+        return
+    listing = f"{name} must be one of {', '.join(map(to_json, options))}."
+    unseen = [text for text in lookup.settings(path, "description") if not tells(case, [text])]
+    if unseen:
+        described = f"{name}: {str(unseen[0]).rstrip('.')}."
+        yield (
+            "Put the description in the prompt",
+            f"{listing} {described}" if options else described,
         )
-    yield "Show an example", f"Use this shape: {to_json(_example(case.schema, ()))}"
-
-
-def _about_the_field(schema: Schema, finding: Finding, path: JsonPath) -> Iterator[tuple[str, str]]:
-    name = next((part for part in reversed(path) if isinstance(part, str)), "The answer")
-    keyword = finding.keyword or ""
-    settings = Lookup(schema).settings(path, keyword)
-    if keyword in ("properties", "required") and finding.kind != Kind.GUESS:
-        keys = [key for each in Lookup(schema).settings(path[:-1], "properties") for key in each]
-        yield "State the keys", f"Use exactly these keys, in this order: {', '.join(keys)}."
-    elif options := [each for enum in Lookup(schema).settings(path, "enum") for each in enum]:
-        listed = ", ".join(map(to_json, options))
-        yield "State the allowed values", f"{name} must be one of {listed}."
+    if options:
+        if not tells(case, options):
+            yield "List the labels in the prompt", listing
+    elif formats := [FORMATS[each] for each in lookup.settings(path, "format") if each in FORMATS]:
+        yield "Spell out the format", f"Write {name} as {formats[0]}."
     elif keyword == "type" and settings and str(settings[0]) in TYPES:
         yield "State the type", f"{name} must be {TYPES[settings[0]]}."
-    elif keyword in LIMITS and settings:
-        yield f"State the {keyword}", f"{name} must be {LIMITS[keyword].format(settings[0])}."
-
-
-def _example(schema: Schema, path: JsonPath) -> Any:
-    part = {
-        key: value for each in reversed(Lookup(schema).parts(path)) for key, value in each.items()
-    }
-    kind = part["type"][0] if isinstance(part.get("type"), list) else part.get("type")
-    if len(path) >= EXAMPLE_DEPTH:
-        return "..."
-    if "properties" in part:
-        return {name: _example(schema, (*path, name)) for name in list(part["properties"])[:20]}
-    if kind == "array":
-        return [_example(schema, (*path, 0))]
-    if "enum" in part:
-        return " or ".join(map(str, part["enum"][:12]))
-    return {"integer": 0, "number": 0.0, "boolean": False, "null": None}.get(str(kind), "...")
+    elif keyword in BOUNDS and settings:
+        yield f"State the {keyword}", f"{name} must be {BOUNDS[keyword].format(settings[0])}."

@@ -1,12 +1,14 @@
 """A record, with what can be read from it alone. Each reading is made once, when asked for."""
 
+import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from inspector.diagnosis.causes import findings_of
-from inspector.diagnosis.fixes import Fix, fixes_for
 from inspector.diagnosis.inquiry import Inquiry
 from inspector.diagnosis.reading import Reading
+from inspector.diagnosis.rulings import ruling_on, with_ruling
 from inspector.diagnosis.verdict import Verdict, verdict_of
 from inspector.records.finding import Finding
 from inspector.records.trace import Record
@@ -34,10 +36,11 @@ class Diagnosed(Record):
     def serious_findings(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity != "cosmetic"]
 
+    def ruled(self, finding: Finding, right: bool) -> Self:
+        """The same run, whose case keeps your word on the finding's mapping."""
+        rulings = with_ruling(self.case.rulings, ruling_on(finding, right))
+        return dataclasses.replace(self, case=dataclasses.replace(self.case, rulings=rulings))
+
     @cached_property
     def verdict(self) -> Verdict:
         return verdict_of(self.reading, self.findings)
-
-    def fixes(self, finding: Finding | None = None) -> list[Fix]:
-        """Changes to the case that may cure one finding, or any that is not cosmetic."""
-        return fixes_for(self.reading, [finding] if finding else self.serious_findings)

@@ -1,21 +1,34 @@
 """Concrete changes to a case that may cure a finding. Nothing here runs them."""
 
 import difflib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from inspector.constraints.edits import Edit, edited_schema
+from inspector.core import files
 from inspector.core.errors import InspectorError
-from inspector.core.text import quote
+from inspector.core.json_paths import JsonPath
 from inspector.diagnosis import advice
 from inspector.diagnosis.reading import Reading
-from inspector.diagnosis.schema_edits import edited_schemas
+from inspector.diagnosis.schema_edits import proposals
 from inspector.records.case import Case
 from inspector.records.finding import Finding, Kind
-from inspector.records.settings import MAX_TOKENS
+from inspector.records.settings import CLASS_KEYS, MAX_TOKENS
 
 Target = Literal["prompt", "schema", "engine"]
+Written = Mapping[JsonPath, Any]
+Rewrite = Callable[[Case, Sequence[Edit], Written], dict[str, Any]]
+NEED_AN_EDIT = (Kind.KEY_ORDER, Kind.RUNAWAY, Kind.GUESS, Kind.FORCED_ON)
+OF_THE_ENGINE = (Kind.ENGINE_GAP, Kind.LAYOUT, Kind.TOKEN_SPLIT)
+
+
+def edited_keys(case: Case, edits: Sequence[Edit], written: Written) -> dict[str, Any]:
+    """The keys of a case that the edits change."""
+    if case.schema is not None:
+        return {"schema": edited_schema(case.schema, edits, written)}
+    added = [str(edit.value) for edit in edits]
+    return {"choices": list(dict.fromkeys([*case.choices, *added]))} if case.choices else {}
 
 
 @dataclass(frozen=True)
@@ -25,6 +38,9 @@ class Fix:
     finding: Finding
     changes: Mapping[str, Any] = field(default_factory=dict)  # to the case's keys
     addition: str = ""  # to the end of the prompt
+    edits: tuple[Edit, ...] = ()  # to the constraint
+    written: Written = field(default_factory=dict, repr=False)  # shows the union branches taken
+    rewrite: Rewrite = field(default=edited_keys, repr=False)
 
     @property
     def changes_contract(self) -> bool:
@@ -50,73 +66,63 @@ class Fix:
         }
 
     def apply(self, case: Case) -> Case:
-        """Also fits a template of the case that it was made for."""
-        prompt = f"{case.prompt.rstrip()}\n{self.addition}" if self.addition else case.prompt
-        return case.replace(**self.changes, prompt=prompt, note="")
+        """Also fits a template of the case that it was made for, or a later state of that case."""
+        changes = {**self.changes, "note": ""}
+        if self.edits:
+            changes |= self.rewrite(case, self.edits, self.written)
+        if self.addition not in case.prompt:
+            changes["prompt"] = f"{case.prompt.rstrip()}\n{self.addition}"
+        return case.replace(**changes)
 
     def apply_to_edited(self, original: Case, edited: Case) -> Case:
-        """Keep what has changed since the run, such as by another fix, unless they clash."""
-        if (
-            not edited.prompt.startswith(original.prompt.rstrip())
-            and edited.constraint != original.constraint
-        ):
-            return self.apply(original)  # another case altogether
-        changes = {
-            key: _merged(getattr(original, key), getattr(edited, key), new)
-            for key, new in self.changes.items()
-        }
-        addition = "" if self.addition in edited.prompt else self.addition
-        return replace(self, changes=changes, addition=addition).apply(edited)
+        """Keep what has changed since the run, unless that is another case altogether."""
+        same_prompt = edited.prompt.startswith(original.prompt.rstrip())
+        return self.apply(
+            edited if same_prompt or edited.constraint == original.constraint else original
+        )
 
     def diff(self, case: Case) -> str:
-        case = case.replace(note="")
-        before, after = (each.to_yaml().splitlines() for each in (case, self.apply(case)))
+        """Of the Pydantic source, where the change could be made there."""
+        fixed = self.apply(case)
+        in_source = fixed.schema_source is not None
+        before, after = (_lines(each, in_source) for each in (case, fixed))
         lines = list(difflib.unified_diff(before, after, n=1, lineterm=""))[3:]
         return "\n".join(" …" if line.startswith("@@") else line for line in lines)
 
 
-def _merged(base: Any, edited: Any, fixed: Any) -> Any:
-    if repr(fixed) == repr(base):  # as text, since the order of keys counts
-        return edited
-    if not all(isinstance(each, dict) for each in (base, edited, fixed)):
-        return fixed
-    removed = (base.keys() - fixed.keys()) | (base.keys() - edited.keys())
-    order = edited | fixed if list(base) == list(fixed) else fixed | edited
-    return {
-        key: _merged(base.get(key), edited[key], fixed[key])
-        if key in edited and key in fixed
-        else value
-        for key, value in order.items()
-        if key not in removed
-    }
+def _lines(case: Case, in_source: bool) -> list[str]:
+    unshown = ("note", *CLASS_KEYS, *(["schema"] if in_source else []))
+    data = {key: value for key, value in case.to_stored().items() if key not in unshown}
+    source = (case.schema_source or "").splitlines() if in_source else []
+    return [*files.to_yaml(data).splitlines(), *source]
 
 
-def fixes_for(reading: Reading, findings: Sequence[Finding]) -> list[Fix]:
-    trace = reading.trace
+def fixes_for(reading: Reading, findings: Sequence[Finding], rewrite: Rewrite) -> list[Fix]:
+    """Those that keep the contract come first, unless only a change to it can work."""
+    case = reading.trace.case
     fixes: dict[str, Fix] = {}
-    for each in findings if trace.case.constraint else ():
-        groups = [_to_schema(reading, each), _to_engine(reading, each), _to_prompt(reading, each)]
-        # A date in another format is best asked for, not let through.
-        for fix in chain(*(reversed(groups) if each.keyword == "format" else groups)):
+    for finding in findings if case.constraint else ():
+        keeping = [*_to_engine(reading, finding), *_to_prompt(reading, finding)]
+        keeping.sort(key=lambda fix: "beams" in fix.changes)  # slow, and seldom on offer
+        changing = list(_to_constraint(reading, finding, rewrite))
+        needs_change = finding.source == "schema" or finding.kind in NEED_AN_EDIT
+        for fix in [*changing, *keeping] if needs_change else [*keeping, *changing]:
             try:
-                fixes.setdefault(fix.diff(trace.case), fix)
+                fixes.setdefault(fix.diff(case), fix)
             except InspectorError:  # the edit does not suit this schema's dialect
                 continue
     return [fix for diff, fix in fixes.items() if diff]
 
 
 def _to_prompt(reading: Reading, finding: Finding) -> Iterator[Fix]:
-    trace = reading.trace
-    if finding.kind in (Kind.ENGINE_GAP, Kind.LAYOUT, Kind.TOKEN_SPLIT):
+    case = reading.trace.case
+    if finding.kind in OF_THE_ENGINE or finding.keyword in ("reasoning", "constrain_after"):
         return
-    for title, addition in advice.additions(trace.case, finding):
-        if addition not in trace.case.prompt:
-            yield Fix(title, "prompt", finding, addition=addition)
-    if trace.case.choices is None:
-        what = "schema" if trace.case.schema is not None else "constraint"
-        yield Fix(
-            f"Include the {what} in the prompt", "prompt", finding, {"schema_in_prompt": True}
-        )
+    for title, addition in advice.additions(reading, finding):
+        yield Fix(title, "prompt", finding, addition=addition)
+    if case.choices is None:
+        title = f"Include the {'constraint' if case.schema is None else 'schema'} in the prompt"
+        yield Fix(title, "prompt", finding, {"schema_in_prompt": True})
 
 
 def _to_engine(reading: Reading, finding: Finding) -> Iterator[Fix]:
@@ -125,30 +131,35 @@ def _to_engine(reading: Reading, finding: Finding) -> Iterator[Fix]:
     def fix(title: str, **changes: Any) -> Fix:
         return Fix(title, "engine", finding, changes)
 
-    if kind == Kind.TRUNCATED:
-        limit = min(MAX_TOKENS, max(256, 2 * case.max_tokens))
-        yield fix(f"Allow {limit} tokens", max_tokens=limit)
-    if kind in (Kind.ENGINE_GAP, Kind.INVALID_OUTPUT, Kind.TOKEN_SPLIT) and not finding.is_fallback:
+    if finding.keyword == "constrain_after":
+        marker = finding.wanted or ""
+        title = f"Start the mask after {marker}" if marker else "Start the mask at once"
+        yield fix(title, constrain_after=marker)
+    elif finding.better_engine:
+        yield fix(f"Use {finding.better_engine}", engine=finding.better_engine)
+    elif finding.source == "engine" and not finding.is_fallback:
         for engine in ("llguidance", "xgrammar"):
             yield fix(f"Use {engine}", engine=engine)
-    if kind == Kind.CHOICE_TRAP and not case.temperature:
+    if kind is Kind.TRUNCATED:
+        limit = min(MAX_TOKENS, max(256, 2 * case.max_tokens))
+        yield fix(f"Allow {limit} tokens", max_tokens=limit)
+    # No server that we know masks its beams.
+    if kind is Kind.CHOICE_TRAP and not case.temperature and not case.server:
         yield fix("Search with 4 beams", beams=4)
     if case.schema is None:
         return
-    if kind == Kind.KEY_ORDER:
+    if kind is Kind.KEY_ORDER:
         yield fix("Use xgrammar with keys in any order", engine="xgrammar", key_order="any")
     if finding.keyword == "whitespace":
         yield fix("Allow no whitespace", whitespace="compact")
-    elif kind in (Kind.LAYOUT, Kind.FORCED_ON) and case.engine == "outlines":
+    elif kind is Kind.LAYOUT and case.engine == "outlines":
         yield fix("Relax whitespace", whitespace="flexible")
 
 
-def _to_schema(reading: Reading, finding: Finding) -> Iterator[Fix]:
-    case, wanted, keyword = reading.trace.case, finding.wanted, finding.keyword
-    if case.choices and keyword == "choices" and wanted not in (None, ""):
-        choices = [*case.choices, str(wanted)]
-        yield Fix(f"Add the choice {quote(str(wanted))}", "schema", finding, {"choices": choices})
-    if case.schema is None or finding.kind in (Kind.INVALID_OUTPUT, Kind.ENGINE_GAP):
+def _to_constraint(reading: Reading, finding: Finding, rewrite: Rewrite) -> Iterator[Fix]:
+    case = reading.trace.case
+    is_editable = case.schema is not None or finding.keyword == "choices"
+    if not is_editable or finding.kind in (Kind.INVALID_OUTPUT, Kind.ENGINE_GAP):
         return
-    for title, schema in edited_schemas(reading, case.schema, finding):
-        yield Fix(title, "schema", finding, {"schema": schema})
+    for title, edit, addition in proposals(reading, finding):
+        yield Fix(title, "schema", finding, {}, addition, (edit,), reading.written, rewrite)

@@ -11,7 +11,12 @@ from typing import Any, NamedTuple
 from inspector.core.json_paths import JsonPath
 from inspector.core.text import quote, shared_length
 from inspector.diagnosis.inquiry import Unanswered
-from inspector.diagnosis.prompt_text import in_words, premise_of, stated_values
+from inspector.diagnosis.prompt_text import (
+    in_words,
+    premise_of,
+    stated_values,
+    without_shared_start,
+)
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.values import (
     Mention,
@@ -32,6 +37,7 @@ SURE = 0.5  # a blocked leader with less is one of several things that the model
 READ_FROM_PICTURE = 0.8  # a picture cannot be searched, so the model's certainty stands in
 SHORT_WORDS = 4  # a longer text is an echo of the prompt or a composition, not a label
 JUDGED_OPTIONS = 16
+OPERATORS = set("<>=≠≤≥")
 ESCAPES = ("other", "others", "misc")
 
 
@@ -61,7 +67,7 @@ class Ladder:
         """`certainty` is the probability of the blocked token that led to `wanted`."""
         self.reading, self.field = reading, reading.field(path)
         self.got, self.wanted, self.certainty = got, wanted, certainty
-        self.source = reading.source.without_options(self.field.options)
+        self.source = reading.source_for(path)
 
     def weigh(self) -> Weighed:
         if self.wanted is not UNSEEN:
@@ -103,8 +109,12 @@ class Ladder:
 
     def _mentions(self, value: Any) -> list[Mention]:
         # A "yes" somewhere in the input may answer any question.
-        is_sought = value is not UNSEEN and not isinstance(value, bool | list | dict)
-        return self.source.mentions(value, self.field) if is_sought else []
+        if value is UNSEEN or isinstance(value, bool | list | dict):
+            return []
+        spellings = dict.fromkeys([value, without_shared_start(value, self.field.options)])
+        found = [each for text in spellings for each in self.source.mentions(text, self.field)]
+        # "null" is also German for 0.
+        return found if is_nothing(value) else [each for each in found if not is_nothing(each.text)]
 
     @cached_property
     def _got_mentions(self) -> list[Mention]:
@@ -132,8 +142,8 @@ class Ladder:
         """The value that a form gives this very field, if that is surely not the one written."""
         if any(Source(each).mentions(self.got, self.field) for each in self._stated):
             return None
-        if self.wanted not in (UNSEEN, None) and self._is_stated(self.wanted):
-            return self.wanted
+        if self.wanted is not UNSEEN and self._is_stated(self.wanted):
+            return self._stated[0] if self.wanted is None else self.wanted
         is_lone_label = len(self._stated) == 1 and len(words(self._stated[0])) <= SHORT_WORDS
         return self._stated[0] if is_lone_label and not self._got_mentions else None
 
@@ -153,7 +163,7 @@ class Ladder:
         return [
             option
             for option in self.field.options
-            if self._relation(option, self.got) is not Relation.SAME and not _is_escape(option)
+            if self._relation(option, self.got) is not Relation.SAME and not is_escape(option)
         ]
 
     # The input has the written value
@@ -196,18 +206,23 @@ class Ladder:
         """The input has the written value, though perhaps as the value of something else."""
         wanted = self.wanted
         is_short = wanted is not UNSEEN and 0 < len(words(wanted)) <= SHORT_WORDS
+        if self._wanted_nothing:
+            entails = self._support(self._got_mentions[0].text).entails
+            if entails < NO:
+                return self._lost(None)
+            return SUPPORTED if entails >= YES else UNDECIDED
         if not is_short or is_nothing(wanted) or not (self._is_given or self.certainty >= SURE):
             return SUPPORTED
         rivals = self.source.rivals(self.got, self.field)
         is_rival = any(each in rivals for each in self._wanted_mentions)
-        if not (is_rival or (is_words(wanted, self.field) and is_words(self.got, self.field))):
+        are_words = is_words(wanted, self.field) and is_words(self.got, self.field)
+        if not (is_rival or are_words or (self._is_given and self.certainty >= SURE)):
             return SUPPORTED
         for_got, for_wanted = self._supports(self._got_mentions[0].text, wanted)
         if for_wanted.entails >= YES and for_got.entails < NO:
             return self._lost(wanted)
-        if for_got.entails >= max(YES, for_wanted.entails - NO) or self.certainty < SURE:
-            return SUPPORTED
-        if for_wanted.entails >= YES or is_rival:
+        speaks_for_wanted = for_wanted.entails >= YES or (is_rival and for_got.entails < YES)
+        if speaks_for_wanted and self.certainty >= SURE:
             return Weighed("suspect", "The input has both values.")
         return SUPPORTED
 
@@ -261,7 +276,7 @@ class Ladder:
 
     def _by_words(self, wanted: Any) -> Weighed:
         got = self.got
-        if _is_escape(got):
+        if is_escape(got):
             fitting = self._fitting_option()
             return SUPPORTED if fitting is None else self._lost(fitting)
         is_phrase = isinstance(wanted, str) and 0 < len(words(wanted)) <= SHORT_WORDS
@@ -273,17 +288,13 @@ class Ladder:
         from_input = self._support(got)
         if from_input.entails >= YES:
             return SUPPORTED
-        if from_input.entails >= NO or (pair and pair.entails >= NO):
+        leans_to_it = from_input.entails >= NO and from_input.contradicts < YES
+        if leans_to_it or (pair and pair.entails >= NO):
             return UNDECIDED
         if isinstance(got, bool) and from_input.contradicts >= 1 - NO:
             return self._lost(not got)
         if pair and self._rules_out(pair, wanted):
-            options = [
-                each
-                for each in self._other_options
-                if compare(wanted, each, self.field).relation is Relation.SAME
-            ]
-            return self._lost(options[0] if options else self._fitting_option() or wanted)
+            return self._lost(self._option_for(wanted) or self._fitting_option() or wanted)
         if (fitting := self._fitting_option()) is not None:
             return self._lost(fitting)
         return self._lost(None) if self._wanted_nothing else UNDECIDED
@@ -298,6 +309,12 @@ class Ladder:
         (backwards,) = self._judged(self._claim(self.got, wanted))
         return backwards.entails < YES
 
+    def _option_for(self, value: Any) -> Any:
+        same = (
+            each for each in self._other_options if self._relation(value, each) is Relation.SAME
+        )
+        return next(same, None)
+
     def _fitting_option(self) -> Any:
         """Another option, which the input supports."""
         others = self._other_options
@@ -309,9 +326,9 @@ class Ladder:
         return others[shares.index(max(shares))] if max(shares) >= 1 - NO else None
 
     def _lost(self, supported: Any) -> Weighed:
-        if supported is None:
+        if is_nothing(supported):
             return Weighed("harmful", "The input gives no such value.")
-        if supported == self.wanted:
+        if self.wanted is not UNSEEN and self._relation(self.wanted, supported) is Relation.SAME:
             return Weighed("harmful", supported=supported)
         return Weighed("harmful", f"The input supports {quote(supported)}.", supported)
 
@@ -324,7 +341,7 @@ class Ladder:
         subject = in_words(self.field.key) or "answer"
         if isinstance(value, bool):
             return f"{subject}."
-        return f"The {subject} is {in_words(value)}."
+        return f"The {subject} is {in_words(without_shared_start(value, self.field.options))}."
 
     def _claim(self, premise: Any, hypothesis: Any) -> Claim:
         return Claim(self._sentence(premise), self._sentence(hypothesis))
@@ -346,7 +363,7 @@ class Ladder:
         return self._supports(value)[0]
 
 
-def _is_escape(option: Any) -> bool:
+def is_escape(option: Any) -> bool:
     return is_nothing(option) or str(option).casefold() in ESCAPES
 
 
@@ -356,6 +373,8 @@ def _is_number(value: Any) -> bool:
 
 def _mangles(original: Any, copy: Any) -> bool:
     one, other = (re.sub(r"[\W_]", "", str(each)).casefold() for each in (original, copy))
+    if not one and not other:  # `<=` and `<`
+        return original != copy and all(set(str(each)) & OPERATORS for each in (original, copy))
     short, long = sorted((one, other), key=len)
     if one == other:
         return len(one) > 1

@@ -1,6 +1,7 @@
 """One overridden step, and the questions that every explanation of it asks."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from inspector.core.json_paths import JsonPath, format_path
@@ -18,7 +19,7 @@ LIMITS = {
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
 }
 LISTS = ("enum", "const", "choices")
-UNIT_RATIOS = (10, 60, 100, 1000)
+UNIT_RATIOS = (1, 10, 60, 100, 1000, 3600, 10**6, 10**9)
 
 
 class Override:
@@ -81,20 +82,26 @@ class Override:
 
     def _blame(self, path: JsonPath, weighed: Weighed, keyword: str | None) -> Blame:
         """The constraint's only if it has no way at all to say what the input says."""
-        value, field = weighed.supported, self.reading.field(path)
+        value, field, lookup = weighed.supported, self.reading.field(path), self.reading.lookup
         if weighed.severity != "harmful" or value is None:
             return "model"
-
-        def fits(spellings: Iterable[Any]) -> bool:
-            return any(compare(value, each, field).relation is Relation.SAME for each in spellings)
-
+        spellings: Sequence[Any] = ()
         if keyword in LISTS:
-            return "model" if fits(field.options) else "schema"
-        if keyword == "type" and isinstance(value, float) and abs(value) < 1e15:
-            whole = [round(value * ratio) for ratio in (1, *UNIT_RATIOS)]
-            is_whole = self.reading.lookup.types(path) <= {"integer", "null"}
-            return "schema" if is_whole and not fits(whole) else "model"
-        return "schema" if keyword in LIMITS else "model"
+            spellings = field.options
+        elif keyword == "type" and lookup.types(path) <= {"integer", "null"}:
+            spellings = _whole_numbers_near(str(value))
+        elif keyword in LIMITS and lookup.broken_rule(path, value):
+            return "schema"
+        fits = any(compare(value, each, field).relation is Relation.SAME for each in spellings)
+        return "schema" if spellings and not fits else "model"
+
+
+def _whole_numbers_near(text: str) -> list[int]:
+    """Those that a number in a text could be, in some unit."""
+    if not (found := re.search(r"-?\d{1,15}(?:[.,]\d{1,15})?", text)):
+        return []
+    number, digits = float(found[0].replace(",", ".")), re.sub(r"\D", "", text)[:30]
+    return [int(digits), -int(digits), *(round(number * ratio) for ratio in UNIT_RATIOS)]
 
 
 def shown(lexeme: Lexeme, around: int = 0) -> str:

@@ -1,6 +1,8 @@
 """What a prompt says about one field."""
 
+import os
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from inspector.constraints.lookup import Lookup
@@ -11,6 +13,7 @@ from inspector.records.case import Case
 PREMISE_CHARACTERS = 700  # the entailment model was trained on short passages
 READ_CHARACTERS = 4000  # instructions stand at a prompt's two ends
 _SENTENCE = re.compile(r"(?<=[.!?。])\s+|\s*\n\s*")
+_EXAMPLE = r"(?i:\be\.g\.|\bfor example\b),? [^\s,;)]{1,40}"
 _QUESTION = re.compile(
     r"\b(?:which|what)\s+(?:(?:is|was|are|were)\s+(?:the|its|his|her|their)\s+)?"
     r"(?!is\b|was\b|are\b|were\b)(\w+(?: \w+(?=\?| of\b| for\b))?)",
@@ -20,7 +23,9 @@ _QUESTION = re.compile(
 
 def in_words(value: Any) -> str:
     """`billing_refund`, `billingRefund` and `BILLING_REFUND` as they would be said."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", str(value)).replace("_", " ").strip()
+    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", str(value)).strip()
+    if re.fullmatch(r"[a-z]+(-[a-z]+)+", text):
+        text = text.replace("-", " ")
     is_identifier = text != str(value) or (text.isupper() and len(text) > 3)
     return text.lower() if is_identifier else text
 
@@ -54,6 +59,27 @@ def _instructions(case: Case, key: str) -> list[str]:
         for sentence in sentences
         if name and name in in_words(sentence).lower() and not re.search(r"\d", sentence)
     ][-2:]
+
+
+def without_instructions(source: Source, field: Field, lookup: Lookup, path: JsonPath) -> Source:
+    """Lists of the options, the allowed range and examples of the form support no value."""
+    source = source.without_options(field.options)
+    lows, highs = lookup.settings(path, "minimum"), lookup.settings(path, "maximum")
+    patterns = [_EXAMPLE]
+    for low, high in zip(lows, highs, strict=False):
+        bounds = (re.escape(str(bound).removesuffix(".0")) for bound in (low, high))
+        patterns.append(r"(?<![\w.]){}(?: to | and | ?[-–] ?){}(?!\w)".format(*bounds))
+    text = re.sub("|".join(patterns), lambda found: " " * len(found[0]), source.text)
+    return source if text == source.text else Source(text)
+
+
+def without_shared_start(option: Any, options: Sequence[Any]) -> Any:
+    """`role-data-analyst` among `role-…` options says only "data analyst"."""
+    if option not in options or len(options) < 2 or not all(isinstance(o, str) for o in options):
+        return option
+    shared = re.match(r".*[-_.:/ ]", os.path.commonprefix(list(options)))
+    rest = option[shared.end() :] if shared else option
+    return rest if re.search(r"[^\W\d]{3}", rest) else option
 
 
 def stated_values(source: Source, key: str) -> list[str]:

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 from inspector.constraints.lookup import Lookup
-from inspector.core.json_paths import JsonPath
+from inspector.core.json_paths import JsonPath, format_path, without_indices
 from inspector.diagnosis.inquiry import Inquiry
-from inspector.diagnosis.prompt_text import field_at
+from inspector.diagnosis.prompt_text import field_at, without_instructions
 from inspector.diagnosis.scanner import Lexeme, scan
 from inspector.diagnosis.values import Field, Source, is_nothing
 from inspector.records.trace import Evidence, Record
@@ -45,6 +45,8 @@ class Reading:
         self.lexemes = self._scan()
         self.structured = bool(self.lexemes) and self.lexemes[0].kind == "open"
         self._ends = [lexeme.end for lexeme in self.lexemes]
+        self._fields: dict[JsonPath, Field] = {}
+        self._sources: dict[str, Source] = {}
         self.inquiry = Inquiry(trace.evidence or Evidence())
 
     def _scan(self) -> list[Lexeme]:
@@ -76,13 +78,21 @@ class Reading:
 
     def field(self, path: JsonPath) -> Field:
         """All that the constraint and the prompt say of the value at `path`."""
-        return field_at(self.trace.case, self.lookup, path)
+        if path not in self._fields:
+            self._fields[path] = field_at(self.trace.case, self.lookup, path)
+        return self._fields[path]
+
+    def source_for(self, path: JsonPath) -> Source:
+        """The input, without what only tells the model how to write this field."""
+        name = without_indices(format_path(path))  # the items of a list share their instructions
+        if name not in self._sources:
+            field = self.field(path)
+            self._sources[name] = without_instructions(self.source, field, self.lookup, path)
+        return self._sources[name]
 
     def gives(self, path: JsonPath, value: Any) -> bool:
-        """Whether the input has this value, outside any list of the field's options."""
-        field = self.field(path)
         is_fact = not isinstance(value, bool | list | dict) and not is_nothing(value)
-        return is_fact and bool(self.source.without_options(field.options).mentions(value, field))
+        return is_fact and bool(self.source_for(path).mentions(value, self.field(path)))
 
     @cached_property
     def values(self) -> dict[JsonPath, Lexeme]:

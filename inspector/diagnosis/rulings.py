@@ -10,6 +10,7 @@ from inspector.records.finding import Finding, Kind
 from inspector.records.settings import Ruling
 
 ABOUT_THE_RUN = (Kind.RUNAWAY, Kind.TRUNCATED, Kind.INVALID_OUTPUT)
+UNMET = ("allOf", "$ref")  # gaps through which an engine lets an invalid output
 
 
 def ruling_on(finding: Finding, right: bool) -> Ruling:
@@ -36,11 +37,11 @@ def ruled(finding: Finding, rulings: Sequence[Ruling]) -> Finding:
 
 def held_to_expected(finding: Finding, is_as_expected: bool) -> Finding:
     """For a finding in a field that has an expected value."""
-    if finding.kind in ABOUT_THE_RUN or finding.is_fallback:
+    if finding.kind in ABOUT_THE_RUN or finding.is_fallback or finding.keyword in UNMET:
         return finding
-    if is_as_expected:
+    if is_as_expected and finding.severity != "cosmetic":
         return _settled(finding, True, "The value is the expected one.")
-    if finding.is_mapping and finding.severity == "suspect":
+    if not is_as_expected and finding.is_mapping and finding.severity == "suspect":
         return _settled(finding, False, "The value is not the expected one.")
     return finding
 

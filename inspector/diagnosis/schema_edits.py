@@ -1,135 +1,168 @@
-"""Edits to a schema, so that it allows what the model wanted."""
+"""Edits to a constraint, so that it allows what the input supports."""
 
-import copy
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from inspector.constraints.lookup import Lookup
-from inspector.constraints.schema import Schema
+from inspector.constraints.edits import Action, Edit, type_of
+from inspector.core.files import to_json
 from inspector.core.json_paths import JsonPath, parse_path
 from inspector.core.text import quote
-from inspector.diagnosis.meaning import amounts
+from inspector.diagnosis.ladder import SHORT_WORDS, is_escape
+from inspector.diagnosis.override import LISTS
+from inspector.diagnosis.prompt_text import tells
 from inspector.diagnosis.reading import Reading
+from inspector.diagnosis.values import (
+    Field,
+    Relation,
+    code_like_options,
+    compare,
+    is_nothing,
+    words,
+)
 from inspector.records.finding import Finding, Kind
 
 DROPPABLE = {
     *("minLength", "minItems", "pattern", "format", "multipleOf"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
 }
-Edit = tuple[
-    str, JsonPath, Callable[[Schema], Any]
-]  # a title, and what to do to each part at a path
+ESCAPE = "other"
 
 
-def edited_schemas(
-    reading: Reading, schema: Schema, finding: Finding
-) -> Iterator[tuple[str, Schema]]:
-    path = parse_path(finding.wanted_path or finding.path)
-    for title, at, edit in _edits(reading, schema, finding, path):
-        edited = copy.deepcopy(schema)
-        for part in Lookup(edited).parts(at):
-            edit(part)
-        yield title, edited
+class Proposal(NamedTuple):
+    title: str
+    edit: Edit
+    addition: str = ""  # the model must be told of a way out, or it will not take it
 
 
-def _edits(reading: Reading, schema: Schema, finding: Finding, path: JsonPath) -> Iterator[Edit]:
-    wanted, keyword = finding.wanted, finding.keyword
-    if finding.kind == Kind.GUESS or (finding.kind == Kind.VALUE_BLOCKED and wanted is None):
-        yield "Allow null", path, _allow_null
-    if keyword == "properties":
-        yield from _key_edits(schema, finding, path)
-    elif keyword == "required" and path:
-        yield f"Make {quote(path[-1])} optional", path[:-1], lambda part: _unrequire(part, path[-1])
-    elif finding.kind == Kind.RUNAWAY:
+def proposals(reading: Reading, finding: Finding) -> Iterator[Proposal]:
+    path, keyword = parse_path(finding.field), finding.keyword
+    if keyword == "reasoning":
+        yield Proposal(f"Put {quote(path[-1])} first", Edit(Action.MOVE_FIRST, path))
+    elif keyword == "additionalProperties":
+        yield Proposal("Let the object take any keys", Edit(Action.OPEN_OBJECT, path))
+    elif keyword == "properties":
+        yield from _about_keys(finding, path)
+    elif finding.kind is Kind.RUNAWAY:
         yield from _bounds(reading, finding, path)
-    elif keyword in ("enum", "const") and wanted not in (None, [], {}):
-        yield f"Add {quote(wanted)} to the enum", path, lambda part: _add_option(part, wanted)
-    elif keyword == "type" and wanted is not None:
-        integer = "integer" in str(Lookup(schema).settings(path, "type"))
-        decimal = any(number % 1 for number in amounts(wanted) if abs(number) < 10**15)
-        name = "number" if integer and decimal else _type_of(wanted)
-        if name not in Lookup(schema).settings(path, "type"):
-            yield f"Change the type to {name}", path, lambda part: _retype(part, name)
+    elif finding.kind is Kind.GUESS or keyword == "required" or _wanted_nothing(finding):
+        yield from _ways_out(reading, path)
+    elif keyword in LISTS:
+        yield from _about_options(reading, finding, path)
+    elif keyword == "type":
+        yield from _retyped(reading, finding, path)
     elif keyword in ("maxLength", "maxItems"):
-        least = len(str(wanted)) if keyword == "maxLength" else 5
-        bound = 2 * max(least, *Lookup(schema).settings(path, keyword), 0)
-        yield (
-            f"Raise {keyword} to {bound}",
-            path,
-            lambda part: keyword in part and part.update({keyword: bound}),
-        )
+        least = len(str(finding.wanted)) if keyword == "maxLength" else 5
+        bound = 2 * max([least, *reading.lookup.settings(path, keyword)])
+        yield Proposal(f"Raise {keyword} to {bound}", Edit(Action.SET, path, keyword, bound))
     elif keyword in DROPPABLE:
-        yield f"Drop {keyword}", path, lambda part: part.pop(keyword, None)
+        yield Proposal(f"Drop {keyword}", Edit(Action.DROP, path, keyword))
 
 
-def _key_edits(schema: Schema, finding: Finding, path: JsonPath) -> Iterator[Edit]:
-    name, parent = str(path[-1]), path[:-1]
+def _wanted_nothing(finding: Finding) -> bool:
+    return finding.is_mapping and is_nothing(finding.wanted)
 
-    def properties(
-        change: Callable[[dict[str, Any]], dict[str, Any]], require: bool = False
-    ) -> Any:
-        def edit(part: Schema) -> None:
-            if "properties" in part:
-                part["properties"] = change(part["properties"])
-                if require:
-                    part["required"] = list(part["properties"])
 
-        return edit
+def _ways_out(reading: Reading, path: JsonPath) -> Iterator[Proposal]:
+    if path:
+        yield _null(reading, path, "is not given")
+        if reading.lookup.is_required(path):
+            yield Proposal(f"Make {quote(path[-1])} optional", Edit(Action.MAKE_OPTIONAL, path))
 
-    if finding.kind != Kind.KEY_ORDER:
-        new = {name: {"type": _type_of(finding.wanted)} if finding.wanted is not None else {}}
-        yield f"Add the key {quote(name)}", parent, properties(lambda old: old | new)
+
+def _null(reading: Reading, path: JsonPath, when: str) -> Proposal:
+    is_told = tells(reading.trace.case, ["null"])
+    addition = "" if is_told else f"If {reading.field(path).key} {when}, write null."
+    return Proposal("Allow null", Edit(Action.ALLOW_NULL, path), addition)
+
+
+def _about_options(reading: Reading, finding: Finding, path: JsonPath) -> Iterator[Proposal]:
+    """Only for a value of the input that no option stands for."""
+    field = reading.field(path)
+    if finding.source != "schema":
+        return
+    if (option := new_option(finding.supported, field)) is not None:
+        title = f"Add {quote(option)} to the enum" if path else f"Add the choice {quote(option)}"
+        yield Proposal(title, Edit(Action.ADD_OPTION, path, value=option))
+    if any(map(is_escape, field.options)):
+        return
+    if all(isinstance(each, str) for each in field.options):
+        escape = in_style(ESCAPE, field.options)
+        listed = ", ".join(map(to_json, field.options))
+        addition = f"If {field.key or 'the answer'} is none of {listed}, write {to_json(escape)}."
+        edit = Edit(Action.ADD_OPTION, path, value=escape)
+        yield Proposal(f"Add {quote(escape)} for what fits no option", edit, addition)
+    if path:
+        yield _null(reading, path, "fits none of its options")
+
+
+def new_option(value: Any, field: Field) -> Any:
+    """The value as its siblings are spelled. None for what is no label, such as a sentence."""
+    if not all(isinstance(each, str) for each in field.options):
+        return value
+    value = str(value)
+    if len(words(value)) > SHORT_WORDS or re.search(r"[.!?,;] |[.!?]$", value):
+        return None
+    styled = code_like_options(value, field) or in_style(value, field.options)
+    return None if styled in field.options else styled
+
+
+def in_style(text: str, siblings: Sequence[str]) -> str:
+    shared = re.match(r".*[-_]", os.path.commonprefix(list(siblings))) if siblings[1:] else None
+    start = shared[0] if shared and not text.lower().startswith(shared[0][:-1].lower()) else ""
+    joined = " ".join(siblings)
+    if re.fullmatch(r"[\w -]+", text):
+        separator = max(" _-", key=lambda mark: sum(mark in each for each in siblings))
+        is_camel = re.search(r"[a-z][A-Z]", joined) and not any(separator in o for o in siblings)
+        parts = re.split(r"[ _-]+", text)
+        if is_camel:
+            first = parts[0].capitalize() if joined[0].isupper() else parts[0].lower()
+            return first + "".join(part.capitalize() for part in parts[1:])
+        text = separator.join(parts)
+    if joined.islower():
+        text = text.lower()
+    elif joined.isupper():
+        text = text.upper()
+    elif all(each[:1].isupper() for each in siblings):
+        text = text[:1].upper() + text[1:]
+    return start + text
+
+
+def _retyped(reading: Reading, finding: Finding, path: JsonPath) -> Iterator[Proposal]:
+    """Only where the present type cannot hold the input's value."""
+    value, types = finding.supported, reading.lookup.types(path)
+    if value is None or (finding.source != "schema" and "integer" in types):
+        return
+    number = re.fullmatch(r"\W*(-?\d+[.,]\d+)\D*", str(value))
+    as_number = float(number[1].replace(",", ".")) if number else None
+    is_decimal = compare(value, as_number).relation is Relation.SAME and "integer" in types
+    name = "number" if is_decimal else type_of(value)
+    if name not in types:
+        yield Proposal(f"Change the type to {name}", Edit(Action.RETYPE, path, value=name))
+
+
+def _about_keys(finding: Finding, path: JsonPath) -> Iterator[Proposal]:
+    if finding.kind is not Kind.KEY_ORDER:
+        kind = "string" if finding.wanted is None else type_of(finding.wanted)
+        yield Proposal(f"Add the key {quote(path[-1])}", Edit(Action.ADD_KEY, path, value=kind))
         return
     # The damaged field came first in the model's mind; otherwise the wanted key did.
     damaged = parse_path(finding.path)
-    first = str(damaged[-1]) if damaged[:-1] == parent else name
-    move = properties(lambda old: ({first: old[first]} if first in old else {}) | old)
-    yield f"Put {quote(first)} first", parent, move
-    yield "Require every key", parent, properties(lambda old: old, require=True)
+    first = damaged if damaged[:-1] == path[:-1] else path
+    yield Proposal(f"Put {quote(first[-1])} first", Edit(Action.MOVE_FIRST, first))
+    yield Proposal("Require every key", Edit(Action.REQUIRE_ALL, path[:-1]))
 
 
-def _bounds(reading: Reading, finding: Finding, path: JsonPath) -> Iterator[Edit]:
+def _bounds(reading: Reading, finding: Finding, path: JsonPath) -> Iterator[Proposal]:
     value = reading.values.get(path)
     if finding.keyword == "maxItems":
         distinct = len({each.text for at, each in reading.values.items() if at[:-1] == path})
         bound = max(5, distinct)
-        yield f"Bound the list at {bound} items", path, lambda part: part.update(maxItems=bound)
+        edit = Edit(Action.SET, path, "maxItems", bound)
+        yield Proposal(f"Bound the list at {bound} items", edit)
     elif value and value.quoted:
         length = 20 * math.ceil((reading.trace.offsets[finding.step] - value.start + 1) / 20)
-        yield (
-            f"Bound the text at {length} characters",
-            path,
-            lambda part: part.update(maxLength=length),
-        )
-
-
-def _type_of(value: Any) -> str:
-    names = {bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
-    return names.get(type(value), "string")
-
-
-def _retype(part: Schema, name: str) -> None:
-    if (old := part.get("type", "null")) != "null":
-        part["type"] = [name, "null"] if isinstance(old, list) and "null" in old else name
-
-
-def _allow_null(part: Schema) -> None:
-    if "enum" in part:
-        part["enum"] = [*part["enum"], None]
-    if isinstance(old := part.get("type"), str | list):
-        part["type"] = list(dict.fromkeys([*([old] if isinstance(old, str) else old), "null"]))
-
-
-def _add_option(part: Schema, value: Any) -> None:
-    if "const" in part:
-        part["enum"] = [part.pop("const")]
-    if "enum" in part:
-        part["enum"] = [*part["enum"], value]
-        if part.get("type") not in (None, "number", _type_of(value)):
-            del part["type"]  # the enum says it all
-
-
-def _unrequire(part: Schema, name: str | int) -> None:
-    if isinstance(part.get("required"), list):
-        part["required"] = [each for each in part["required"] if each != name]
+        edit = Edit(Action.SET, path, "maxLength", length)
+        yield Proposal(f"Bound the text at {length} characters", edit)

@@ -1,23 +1,49 @@
 """What came of trying a fix, told honestly."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
-from inspector.core.json_paths import parse_path
+from inspector.core.json_paths import covers, format_path, parse_path
 from inspector.core.text import quote
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
-from inspector.diagnosis.meaning import Source, same_meaning
+from inspector.diagnosis.ladder import Ladder, is_escape
+from inspector.diagnosis.override import LISTS
+from inspector.diagnosis.rulings import ABOUT_THE_RUN, UNMET
+from inspector.diagnosis.values import Field, Relation, Source, compare, is_nothing
 from inspector.records.finding import SEVERITIES, Finding, Kind
 
-Outcome = Literal["fixed", "traded", "hidden", "remains", "failed"]
-OUTCOMES = {
+Outcome = Literal["fixed", "traded", "unproven", "hidden", "remains", "failed"]
+OUTCOMES: dict[Outcome, str] = {  # the best first
     "fixed": "The finding went away.",
     "traded": "The finding went away, but at a price.",
+    "unproven": "The finding went away, but nothing shows that the new value is right.",
     "hidden": "The finding went away, but the value is no better.",
     "remains": "The finding is still there.",
     "failed": "It did not run to the end.",
 }
+
+
+def came_back(finding: Finding, values: Mapping[str, Any], field: Field) -> bool | None:
+    """Whether an output has the value that a finding lost. None if that value is not known.
+
+    A model that is told the rules may write a wrong value freely, with no override to find.
+    """
+    now = [value for path, value in values.items() if covers(finding.field, path)]
+    needed = finding.wanted if finding.kind is Kind.KEY_BLOCKED else finding.supported
+    is_absent = all(map(is_nothing, now))
+    if needed is None:
+        wanted_nothing = finding.is_mapping and is_nothing(finding.wanted)
+        return (
+            is_absent if wanted_nothing or (is_absent and finding.keyword == "required") else None
+        )
+    if finding.source == "schema" and finding.keyword in LISTS and now and all(map(is_escape, now)):
+        return True
+    if finding.kind is Kind.CUT_SHORT and any(str(each).startswith(str(needed)) for each in now):
+        return True  # the probe may have ended before the text did
+    return any(compare(needed, each, field).relation is Relation.SAME for each in now)
 
 
 @dataclass(frozen=True)
@@ -30,27 +56,49 @@ class Trial:
 
     @property
     def new_findings(self) -> list[Finding]:
-        old = {(finding.kind, finding.path, finding.severity) for finding in self.before.findings}
-        found = self.after.findings if self.after else []
-        return [
-            f for f in found if f.severity != "cosmetic" and (f.kind, f.path, f.severity) not in old
-        ]
+        old = {finding.title for finding in self.before.findings}
+        found = self.after.serious_findings if self.after else []
+        return [finding for finding in found if finding.title not in old]
 
-    @property
+    @cached_property
     def outcome(self) -> Outcome:
         if self.after is None or self.after.evidence is None:
             return "failed"
-        finding = self.fix.finding
-        place, rank = (finding.kind, finding.path), SEVERITIES.index(finding.severity)
-        counted = (
-            f for f in self.after.findings if f.severity in ("harmful", "suspect", finding.severity)
-        )
-        if place in {(each.kind, each.path) for each in counted}:
+        if self._remains(self.after):
             return "remains"
-        if self._only_hidden(self.after):
-            return "hidden"
+        is_right = self._is_right(self.after)
+        if not is_right:
+            return "unproven" if is_right is None else "hidden"
+        rank = SEVERITIES.index(self.fix.finding.severity)
         as_bad = any(SEVERITIES.index(each.severity) <= rank for each in self.new_findings)
         return "traded" if as_bad or self.lost_values else "fixed"
+
+    def _remains(self, after: Diagnosed) -> bool:
+        finding = self.fix.finding
+        counted = after.findings if finding.severity == "cosmetic" else after.serious_findings
+        return any(
+            each.path == finding.path
+            and (each.kind is finding.kind or (each.is_mapping and finding.is_mapping))
+            for each in counted
+        )
+
+    def _is_right(self, after: Diagnosed) -> bool | None:
+        finding, reading = self.fix.finding, after.reading
+        if (
+            finding.severity == "cosmetic"
+            or finding.kind in ABOUT_THE_RUN
+            or finding.keyword in UNMET
+        ):
+            return True  # no one value was at stake
+        values = {format_path(path): value for path, value in reading.written.items()}
+        known = came_back(finding, values, reading.field(parse_path(finding.field)))
+        if known is not None:
+            return known
+        paths = [path for path in reading.written if covers(finding.path, format_path(path))]
+        if not paths:
+            return False
+        is_supported = all(Ladder(reading, at, reading.written[at]).is_supported() for at in paths)
+        return True if is_supported else None
 
     @property
     def lost_values(self) -> list[Any]:
@@ -58,44 +106,36 @@ class Trial:
         if self.after is None:
             return []
         before, written = self.before.reading, Source(self.after.answer)
-        mended = parse_path(self.fix.finding.path)
-        values = (
-            before.value_of(v) for path, v in before.values.items() if path != mended and v.complete
+        lost = (
+            value
+            for path, value in before.written.items()
+            if not covers(self.fix.finding.path, format_path(path))
+            and before.values[path].complete
+            and self.after.reading.written.get(path) != value
+            and before.gives(path, value)
+            and not written.mentions(value, before.field(path))
         )
-        return [v for v in dict.fromkeys(values) if before.source.gives(v) and not written.gives(v)]
-
-    @property
-    def _new_value(self) -> tuple[str, Any] | None:
-        """The field that the finding is about, and what it holds now."""
-        finding = self.fix.finding
-        path = finding.wanted_path or finding.path
-        if self.after is None or not (value := self.after.reading.values.get(parse_path(path))):
-            return None
-        return "The answer" if path == "$" else path, self.after.reading.value_of(value)
-
-    def _only_hidden(self, after: Diagnosed) -> bool:
-        """A model that is told the rules may give the wrong value freely, with no override."""
-        finding, now = self.fix.finding, self._new_value
-        if finding.kind == Kind.GUESS:
-            return bool(now and not (now[1] is None or self.before.reading.source.gives(now[1])))
-        needed = finding.severity == "harmful" or finding.kind == Kind.KEY_BLOCKED
-        if not needed or finding.wanted in (None, [], {}):
-            return False
-        got = now[1] if now else after.answer
-        return not (same_meaning(finding.wanted, got) or Source(str(got)).gives(finding.wanted))
+        return list(dict.fromkeys(lost))
 
     @property
     def summary(self) -> str:
         sentences = [OUTCOMES[self.outcome], self.error]
-        if self._new_value:
-            sentences.append(f"{self._new_value[0]} is {quote(self._new_value[1])}.")
-        if new := [f"{each.severity} {each.kind} at {each.path}" for each in self.new_findings]:
+        field = self.fix.finding.field
+        written = self.after.reading.written if self.after else {}
+        if parse_path(field) in written:
+            name = "The answer" if field == "$" else field
+            sentences.append(f"{name} is {quote(written[parse_path(field)])}.")
+        if new := [finding.title for finding in self.new_findings]:
             sentences.append(f"New: {'; '.join(new)}.")
-        if self.lost_values:
-            sentences.append(
-                f"The output no longer has {', '.join(map(quote, self.lost_values[:5]))}."
-            )
+        if lost := self.lost_values[:5]:
+            sentences.append(f"The output no longer has {', '.join(map(quote, lost))}.")
         if self.original_holds is not None:
             holds = "still meets" if self.original_holds else "does not meet"
             sentences.append(f"The output {holds} the original constraint.")
         return " ".join(filter(None, sentences))
+
+
+def best_first(trials: Iterable[Trial]) -> list[Trial]:
+    """Proven fixes first, and among equals those that keep the contract."""
+    order = list(OUTCOMES)
+    return sorted(trials, key=lambda each: (order.index(each.outcome), each.fix.changes_contract))

@@ -7,6 +7,7 @@ from typing import Literal
 from inspector.core.text import counted
 from inspector.diagnosis.intent import overridden_steps, plan_probes, steps_to_probe
 from inspector.diagnosis.reading import Reading
+from inspector.diagnosis.rulings import UNMET
 from inspector.engines.servers import SERVERS
 from inspector.records.finding import Finding, Kind
 from inspector.records.trace import Record
@@ -18,7 +19,6 @@ SPOILED = {
     Kind.TRUNCATED: "The output was cut off before it finished",
     Kind.INVALID_OUTPUT: "The output breaks its constraint",
 }
-UNMET = ("allOf", "$ref")  # gaps through which an engine lets an invalid output
 UNCHANGED = "The constraint did not change the answer"
 ENDINGS = {"length": "cut off", "dead-end": "dead end", "stopped": "stopped"}
 

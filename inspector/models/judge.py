@@ -52,7 +52,7 @@ class Judge:
 
         # Claims of like length go together, so that little of a batch is padding.
         claims = sorted({each.claim for each in questions}, key=lambda c: (len(c.premise), str(c)))
-        found = {}
+        found: dict[Claim, np.ndarray] = {}
         with self._lock, torch.inference_mode():
             for start in range(0, len(claims), BATCH):
                 batch = claims[start : start + BATCH]

@@ -28,11 +28,9 @@ def read_case(text: str, folder: Path | None = None) -> Request:
     named = isinstance(data, dict) and "messages" in data and "/" not in str(data.get("model", "/"))
     if isinstance(data, dict) and not is_request(data) and not (named and "version" not in data):
         return Request(case_from_data(data, folder))
-    request = read_request(text)
-    seeing = request.case.images and request.case.model == DEFAULT_MODEL
-    return Request(
-        request.case.replace(model=VISION_MODEL) if seeing else request.case, request.dropped
-    )
+    case = read_request(text).case
+    seeing = case.images and case.model == DEFAULT_MODEL
+    return Request(case.replace(model=VISION_MODEL) if seeing else case)
 
 
 def is_trace(text: str) -> bool:

@@ -64,6 +64,11 @@ class Finding:
         return self.kind is Kind.ENGINE_GAP and self.keyword == "engine"
 
     @property
+    def field(self) -> str:
+        """Where the value that it is about belongs."""
+        return self.wanted_path or self.path
+
+    @property
     def is_mapping(self) -> bool:
         return self.got is not None
 

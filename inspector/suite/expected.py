@@ -8,7 +8,8 @@ from typing import Any
 from inspector.constraints.lookup import Lookup
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import JsonPath, format_path, parse_path
-from inspector.diagnosis.meaning import is_nothing, same_meaning
+from inspector.diagnosis.prompt_text import field_at
+from inspector.diagnosis.values import Relation, compare, is_nothing
 from inspector.readers.table import column_key
 from inspector.records.case import Case
 
@@ -92,10 +93,11 @@ def has_value(values: Values, path: str, wanted: Any, case: Case) -> bool:
 
 
 def _same(wanted: Any, got: Any, path: str, case: Case) -> bool:
-    enums = Lookup(case.schema).settings(parse_path(path), "enum") if case.schema else []
-    if any(wanted in options for options in (case.choices or (), *enums)):
-        return bool(wanted == got)  # the grades A and A- are two options, though they read alike
-    return same_meaning(wanted, got)
+    """With no entailment model: a gate must not turn on a judgement."""
+    field = field_at(case, Lookup(case.schema), parse_path(path))
+    if isinstance(got, str) and got in field.options:
+        return str(wanted) == got  # the grades A and A- are two options, though they read alike
+    return compare(wanted, got, field).relation is Relation.SAME
 
 
 def _leaves(value: Any, path: JsonPath) -> Iterator[tuple[str, Any]]:

@@ -15,7 +15,7 @@ from inspector.suite.scorecard import Scorecard
 from inspector.suite.suite import Suite
 
 ROUNDING = 1e-9
-Measure = Literal["ran", "valid", "harmful", "accuracy"]
+Measure = Literal["ran", "valid", "judged", "harmful", "accuracy"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Check:
             return self.measure == "ran" and bool(row.error)
         against = {
             "valid": not row.valid,
+            "judged": row.unjudged,
             "harmful": row.harmful,
             "accuracy": self.path in row.wrong,
         }
@@ -93,6 +94,8 @@ def checks(
         baseline.valid if baseline else None,
         1.0,
     )
+    if scorecard.judged.share < 1:
+        yield Check("judged", "Rows whose words were judged", scorecard.judged, 1.0)
     yield check(
         "harmful",
         "Rows with a harmful finding",

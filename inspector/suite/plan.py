@@ -13,7 +13,7 @@ from inspector.records.case import CASE_KEYS, Case
 from inspector.records.settings import Labels, keys_of
 from inspector.suite.template import filled_texts
 
-NOT_SETTINGS = ("system", "history", "prompt", "prefill", *keys_of(Labels))
+NOT_SETTINGS = ("system", "history", "prompt", "prefill", *keys_of(Labels), "rulings")
 
 
 def digest(*parts: Any) -> str:

@@ -11,11 +11,11 @@ from inspector.diagnosis.fixes import Fix
 from inspector.records.case import Case
 from inspector.suite.row import Row
 from inspector.suite.scorecard import Scorecard
-from inspector.suite.standings import Standings, accepted_in
+from inspector.suite.standings import Standings, with_users_word
 from inspector.suite.suite import BASE, Suite
 
 FORMAT = "logit-inspector-suite-result"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def dumps(result: Standings, **more: Any) -> str:
@@ -61,6 +61,10 @@ def scorecard_data(result: Standings, scorecard: Scorecard) -> dict[str, Any]:
                 "accepted": group.accepted,
                 "message": group.sentence,
                 "rows": [row.number for row, _ in group.members],
+                "mappings": [
+                    {"wanted": each.finding.wanted, "got": each.finding.got, "rows": each.rows}
+                    for each in group.mappings
+                ],
             }
             for group in scorecard.groups
         ],
@@ -100,5 +104,5 @@ def load_baseline(path: files.PathLike, suite: Suite) -> Scorecard:
             case, engine = Case.from_dict(data["case"]), data["engine"]
         except (InspectorError, KeyError, TypeError, AttributeError) as error:
             raise InspectorError(f"The result is damaged: {error}") from error
-    judged = (dataclasses.replace(row, accepted=accepted_in(row.findings, suite)) for row in rows)
+    judged = (with_users_word(row, suite, suite.case) for row in rows)
     return Scorecard("baseline", case, engine, tuple(judged), len(rows))

@@ -36,6 +36,15 @@ class Row:
         ]
 
     @property
+    def unjudged(self) -> list[Finding]:
+        """Findings that might be harmful, had the entailment model been there to ask."""
+        return [
+            finding
+            for index, finding in enumerate(self.findings)
+            if finding.unjudged and index not in self.accepted
+        ]
+
+    @property
     def content_pressure(self) -> float:
         return sum(self.pressure.values())
 
@@ -49,7 +58,7 @@ class Row:
         """What is wrong with it, in sentences."""
         if self.error:
             return [f"Did not run: {self.error}"]
-        faults = [f"{finding.path}: {finding.message}" for finding in self.harmful]
+        faults = [f"{finding.path}: {finding.message}" for finding in self.harmful + self.unjudged]
         if not self.valid and not faults:
             faults.append("The output is invalid." if self.valid is False else "Not validated.")
         explained = {finding.path for finding in self.harmful}

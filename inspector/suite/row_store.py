@@ -60,9 +60,13 @@ class RowStore:
         """Mark these as in use, and say which of them are finished."""
         finished = set()
         now = time.time()
-        # A row that the validator gave up on gets another try: the machine may have been busy.
+        # A row that the validator gave up on, or that lacked the entailment model, is tried again.
         query = """select 1 from contents
-            where key = ? and length(body) and json_extract(summary, '$.valid') is not null"""
+            where key = ? and length(body) and json_extract(summary, '$.valid') is not null
+            and not exists (
+                select 1 from json_each(summary, '$.findings')
+                where json_extract(value, '$.unjudged')
+            )"""
         with transaction(self.path, TABLES) as database:
             for key in keys:
                 database.execute("update entries set used = ? where key = ?", (now, key))

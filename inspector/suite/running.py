@@ -112,7 +112,7 @@ def _run_row(
 ) -> Task[tuple[dict[str, Any], bytes | None]]:
     """A summary and a trace. An error has no trace, so that the next run tries the row again."""
     try:
-        trace = yield from runs.run(plan.template.replace(**changes), True, Watcher())
+        trace = yield from runs.run(plan.template.replace(**changes, rulings=()), True, Watcher())
         if trace.evidence is None:  # a run answers a stop with what it has so far
             raise Stop
         # As if it had run alone: with the engines that refused before the pinned one.

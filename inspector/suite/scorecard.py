@@ -1,17 +1,25 @@
 """What one template gave over the inputs, and how two such scorecards differ row by row."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from inspector.diagnosis.meaning import Source
+from inspector.constraints.lookup import Lookup
+from inspector.core.json_paths import parse_path
+from inspector.core.text import quote
+from inspector.diagnosis.prompt_text import field_at
 from inspector.diagnosis.shifts import Share
+from inspector.diagnosis.trials import came_back
 from inspector.records.case import Case
-from inspector.suite.expected import has_value
+from inspector.records.finding import Finding
 from inspector.suite.groups import Group, groups_of
 from inspector.suite.row import Row
+
+COLLAPSE_ROWS = 8
+COLLAPSE_SHARE = 0.8
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +48,10 @@ class Scorecard:
     @cached_property
     def harmful(self) -> Share:
         return Share(sum(bool(row.harmful) for row in self.ran), len(self.ran))
+
+    @property
+    def judged(self) -> Share:
+        return Share(sum(not row.unjudged for row in self.ran), len(self.ran))
 
     @cached_property
     def sound(self) -> Share:
@@ -117,18 +129,36 @@ def paired(before: Sequence[Row], after: Sequence[Row]) -> Iterator[tuple[Row, R
 
 
 def _is_hidden(old: Row, new: Row, case: Case) -> bool:
-    """A model that is told the rules may write the wrong value freely, with no finding."""
     if new.badness[:3] < old.badness[:3]:
         return False
     left = {finding.path for finding in new.harmful}
-    for finding in (each for each in old.harmful if each.path not in left):
-        path, wanted = finding.wanted_path or finding.path, finding.wanted
-        if path in new.expected:
-            if path in new.wrong:
-                return True
-        elif wanted not in (None, [], {}) and not (
-            has_value(new.values, path, wanted, case)
-            or Source(str(new.values.get(path, new.text))).gives(wanted)
-        ):
-            return True
-    return False
+    return any(_is_missing(each, new, case) for each in old.harmful if each.path not in left)
+
+
+def _is_missing(finding: Finding, row: Row, case: Case) -> bool:
+    if finding.field in row.expected:
+        return finding.field in row.wrong
+    field = field_at(case, Lookup(case.schema), parse_path(finding.field))
+    return came_back(finding, row.values, field) is False
+
+
+def collapses(scorecard: Scorecard) -> Iterator[str]:
+    """A sentence for each field whose answers nearly all have one label, or one start of a label."""
+    case, lookup = scorecard.case, Lookup(scorecard.case.schema)
+    for path in dict.fromkeys(path for row in scorecard.ran for path in row.values):
+        answers = [str(row.values[path]) for row in scorecard.ran if path in row.values]
+        accuracy = scorecard.accuracy.get(path)
+        if len(answers) < COLLAPSE_ROWS or (accuracy and accuracy.share >= COLLAPSE_SHARE):
+            continue
+        options = [str(each) for each in case.choices or lookup.options(parse_path(path))]
+        starts = [re.split(r"(?<=[^\W_][-_ .])", each)[0] for each in answers]
+        for texts, how in ((answers, "are"), (starts, "begin with")):
+            ((text, count),) = Counter(texts).most_common(1)
+            others_exist = any(not option.startswith(text) for option in options)
+            if count >= COLLAPSE_SHARE * len(answers) and others_exist:
+                field = "" if path == "$" else f" for {path}"
+                yield (
+                    f"{count:,} of {len(answers):,} answers{field} {how} {quote(text)}. Unless the "
+                    "inputs are that alike, the model does not know the labels: list them."
+                )
+                break

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from inspector.core.errors import InspectorError
+from inspector.core.json_paths import covers
+from inspector.diagnosis.causes import worst_first
 from inspector.diagnosis.fixes import Fix
+from inspector.diagnosis.rulings import held_to_expected, ruled
 from inspector.records.case import Case
 from inspector.records.finding import Finding
 from inspector.suite import gate
@@ -15,7 +18,7 @@ from inspector.suite.expected import expectations, has_value
 from inspector.suite.plan import Pin, Plan
 from inspector.suite.row import Row
 from inspector.suite.row_store import RowStore
-from inspector.suite.scorecard import Change, Scorecard, changes, paired
+from inspector.suite.scorecard import Change, Scorecard, changes, collapses, paired
 from inspector.suite.suite import BASE, Suite
 from inspector.suite.template import cells_in_prompt
 
@@ -72,6 +75,7 @@ class Standings:
             if path is None
         ]
         notes += self._empty_cells()
+        notes += collapses(self.base)
         for note, count in Counter(n for row in self.base.ran for n in row.notes).most_common(5):
             everywhere = count == len(self.base.ran)
             notes.append(note if everywhere else f"In {count:,} of the rows: {note}")
@@ -148,12 +152,24 @@ def read_result(
     return Standings(suite, scorecards)
 
 
-def accepted_in(findings: Sequence[Finding], suite: Suite) -> tuple[int, ...]:
-    return tuple(
+def with_users_word(row: Row, suite: Suite, case: Case) -> Row:
+    """Rulings, expected values and accepted findings apply as rows are read, and rerun nothing."""
+    rulings = [*case.rulings, *(rule.ruling for rule in suite.accept if rule.ruling)]
+    right = [path for path in row.expected if path not in row.wrong]
+
+    def settled(finding: Finding) -> Finding:
+        if any(covers(path, finding.path) for path in right):
+            return held_to_expected(finding, True)
+        finding = ruled(finding, rulings)
+        return held_to_expected(finding, False) if finding.path in row.wrong else finding
+
+    findings = tuple(worst_first([settled(finding) for finding in row.findings]))
+    accepted = tuple(
         index
         for index, finding in enumerate(findings)
         if any(rule.covers(finding) for rule in suite.accept)
     )
+    return dataclasses.replace(row, findings=findings, accepted=accepted)
 
 
 def _rows(suite: Suite, plan: Plan, pin: Pin) -> Iterator[Row]:
@@ -166,7 +182,6 @@ def _rows(suite: Suite, plan: Plan, pin: Pin) -> Iterator[Row]:
         if error := given.problem or (summary or {}).get("error"):
             yield Row(number=number, inputs=dict(given.cells), error=error)
         elif summary:
-            findings = tuple(Finding(**each) for each in summary.pop("findings"))
             summary["notes"] = tuple(summary["notes"])
             expected = expectations(given.cells, fields)
             wrong = tuple(
@@ -174,13 +189,13 @@ def _rows(suite: Suite, plan: Plan, pin: Pin) -> Iterator[Row]:
                 for path, value in expected.items()
                 if not has_value(summary["values"], path, value, plan.template)
             )
-            yield Row(
+            summary["findings"] = tuple(Finding(**each) for each in summary["findings"])
+            row = Row(
                 number=number,
                 inputs=dict(given.cells),
                 key=key,
-                findings=findings,
-                accepted=accepted_in(findings, suite),
                 expected=expected,
                 wrong=wrong,
                 **summary,
             )
+            yield with_users_word(row, suite, plan.template)

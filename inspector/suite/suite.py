@@ -19,11 +19,12 @@ from inspector.readers.arguments import make_case
 from inspector.readers.case_file import case_from_data
 from inspector.readers.table import Inputs, column_key, from_records, load_inputs, read_inputs
 from inspector.records.case import CASE_KEYS, Case
+from inspector.records.settings import CLASS_KEYS
 from inspector.suite.expected import expected_columns
 from inspector.suite.rules import Accept, Thresholds
 from inspector.suite.template import placeholders
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BASE = "base"  # the name of the suite's own case, among its variants
 RULE_KEYS = ("variants", "accept", "thresholds")
 SUITE_KEYS = ("inputs", "baseline", *RULE_KEYS)
@@ -81,7 +82,10 @@ class Suite:
 
 def changes_to(case: Case, other: Case) -> dict[str, Any]:
     before, after = (files.adapter(Case).dump_python(each, mode="json") for each in (case, other))
-    return {key: value for key, value in after.items() if value != before[key]}
+    changed = [key for key in after if after[key] != before[key]]
+    if "schema" in changed:  # a new schema clears these unless they come with it
+        changed += [key for key in CLASS_KEYS if after[key] is not None]
+    return {key: after[key] for key in changed}
 
 
 def load_suite(path: files.PathLike) -> Suite:

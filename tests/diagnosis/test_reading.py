@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inspector.core.json_paths import format_path, parse_path
-from inspector.diagnosis.meaning import Source, same_meaning
 from inspector.diagnosis.scanner import scan
+from inspector.diagnosis.values.source import Source
 from tests.scripted import object_of, scripted
 
 quick = settings(derandomize=True, max_examples=200, deadline=None)

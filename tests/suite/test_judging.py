@@ -13,7 +13,7 @@ from inspector.suite.expected import expectations, expected_columns, has_value
 from inspector.suite.row import Row
 from inspector.suite.rules import Accept
 from inspector.suite.scorecard import Scorecard, changes
-from inspector.suite.standings import Standings, accepted_in
+from inspector.suite.standings import Standings
 from inspector.suite.suite import suite_from_data
 from inspector.views.suite import sentences as suite_words
 from inspector.views.suite.frames import rows_csv

@@ -8,6 +8,7 @@ import streamlit as st
 
 from inspector.api import jobs
 from inspector.core.pictures import to_data_url
+from inspector.core.text import counted
 from inspector.dashboard.ui import dialogs, form
 from inspector.dashboard.ui.browser import save_while_typing
 from inspector.dashboard.ui.parts import literal, refusals, show
@@ -46,6 +47,7 @@ def editor(runs: bool) -> None:
         with refusals():
             visit.open(visit.start(jobs.Run(visit.case())).id)
     _requested_model(visit)
+    _carried_along(visit)
     with st.expander("Messages and pictures"):
         _messages(visit)
     with st.expander("Model and engine"):
@@ -99,6 +101,21 @@ def _requested_model(visit: Visit) -> None:
         if st.button("Forget it"):
             visit.set(requested_model=None)
             st.rerun()
+
+
+def _carried_along(visit: Visit) -> None:
+    """What the case holds that no field shows, and that counts for its verdict."""
+    described = {
+        "rulings": f"This case keeps your word on {counted(len(visit.draft['rulings']), 'mapping')}.",
+        "dropped": "This case is not quite the request that you pasted, so it earns no tick.",
+    }
+    for key, sentence in described.items():
+        if visit.draft[key]:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                show("faint", sentence)
+                if st.button("Forget", key=f"forget-{key}", type="tertiary"):
+                    visit.set(**{key: []})
+                    st.rerun()
 
 
 def _messages(visit: Visit) -> None:

@@ -4,12 +4,15 @@ import streamlit as st
 
 from inspector.api import jobs
 from inspector.core.errors import InspectorError
+from inspector.core.text import counted, quote
 from inspector.dashboard.ui.parts import literal, notice, refusals, result_of, run_card, show
 from inspector.dashboard.ui.step_panel import choose_step
 from inspector.dashboard.ui.visit import current, memo
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
-from inspector.diagnosis.trials import Trial
+from inspector.diagnosis.rulings import ruling_on
+from inspector.diagnosis.trials import Trial, best_first
+from inspector.readers.fixing import fixes_of
 from inspector.records.finding import Finding
 
 SHOWN = 3
@@ -26,17 +29,51 @@ def findings_panel(trace: Diagnosed) -> None:
         with more:
             for index, finding in enumerate(rest if more.open else (), SHOWN):
                 _finding(trace, finding, index)
-    show("cosmetic", trace.findings[len(serious) :])
+    cosmetic = trace.findings[len(serious) :]
+    mappings = [finding for finding in cosmetic if finding.is_mapping]
+    if mappings:
+        title = f"{counted(len(mappings), 'value')} changed, with no harm"
+        harmless = st.expander(title, type="compact", key=f"harmless-{trace.id}", on_change="rerun")
+        with harmless:
+            for index, finding in enumerate(mappings if harmless.open else (), len(serious)):
+                _finding(trace, finding, index)
+    show("cosmetic", [finding for finding in cosmetic if not finding.is_mapping])
+
+
+def ruling_buttons(finding: Finding, key: str) -> bool | None:
+    """The user's word on a mapping, if it was just given. Only what changes its standing is shown."""
+    mapping = literal(f"{quote(finding.wanted, 30)} → {quote(finding.got, 30)}")
+    for right, label, settled in (
+        (True, "It's right", "cosmetic"),
+        (False, "It's wrong", "harmful"),
+    ):
+        hint = f"Rule {mapping} {'right' if right else 'wrong'}. The case keeps your word."
+        if finding.severity != settled:
+            if st.button(label, key=f"rule-{key}-{right}", type="tertiary", help=hint):
+                return right
+    return None
+
+
+def _rule(trace: Diagnosed, finding: Finding, right: bool) -> None:
+    visit = current()
+    if visit.holds(trace.case):
+        visit.add_ruling(ruling_on(finding, right))
+    with refusals():
+        visit.open(visit.keep(trace.ruled(finding, right), renamed=True), finding.step)
 
 
 def _finding(trace: Diagnosed, finding: Finding, index: int) -> None:
-    fix = next(iter(_allowed_fixes(trace, finding)), None)
+    fixes = [] if finding.severity == "cosmetic" else _allowed_fixes(trace, finding)
+    fix = fixes[0] if fixes else None
     with st.container(horizontal=True, vertical_alignment="center", key=f"finding-{index}"):
         show("finding", finding)
         st.button(
             "Show", key=f"show-{index}", type="tertiary", on_click=choose_step, args=(finding.step,)
         )
+        right = ruling_buttons(finding, str(index)) if finding.is_mapping else None
         trying = fix and _try_button(fix, index, finding.severity == "harmful" and not index)
+    if right is not None:
+        _rule(trace, finding, right)
     key = f"try-{trace.id}-{index}"
     if fix and trying:
         with refusals():
@@ -68,9 +105,11 @@ def fixes_tab(trace: Diagnosed) -> None:
     if st.button(f"Try all {len(fixes)}"):
         with refusals():
             visit.start(jobs.TryFixes(trace, fixes), every)
-    tried = result_of(visit.ticket(every)) or [None] * len(fixes)
-    for index, (fix, trial) in enumerate(zip(fixes, tried, strict=True)):
-        key = f"fix-{trace.id}-{index}"
+    listed: list[tuple[Fix, Trial | None]] = [(fix, None) for fix in fixes]
+    if tried := result_of(visit.ticket(every)):
+        listed = [(trial.fix, trial) for trial in best_first(tried)]
+    for fix, trial in listed:
+        key = f"fix-{trace.id}-{fixes.index(fix)}"
         with st.container(border=True):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 show("fix", fix)
@@ -118,5 +157,5 @@ def _allowed_fixes(trace: Diagnosed, finding: Finding | None) -> list[Fix]:
     return memo(
         f"fixes-{place}",
         trace,
-        lambda: [fix for fix in trace.fixes(finding) if allows(fix.apply(trace.case))],
+        lambda: [fix for fix in fixes_of(trace, finding) if allows(fix.apply(trace.case))],
     )

@@ -29,6 +29,8 @@ _NOT_PLAIN = (
     "history",
     "images",
     "seed",
+    "rulings",
+    "dropped",
     *CONSTRAINT_KEYS,
     *CLASS_KEYS,
 )
@@ -47,6 +49,8 @@ def fields_of(case: Case) -> dict[str, Any]:
         "system": case.system or "",
         "history": files.to_yaml(history) if history else "",
         "images": list(case.images),
+        "rulings": case.to_dict().get("rulings", []),
+        "dropped": list(case.dropped),
         "seed": "" if case.seed is None else str(case.seed),  # a browser's numbers lack 64 bits
         "schema": shown,
         # No widget shows this. The text alone does not say which class it was, or how it was sent.
@@ -60,6 +64,7 @@ def fields_of(case: Case) -> dict[str, Any]:
 def case_of(fields: Mapping[str, Any]) -> Case:
     data = {name: fields[name] for name in PLAIN}
     data |= {"system": fields["system"] or None, "images": fields["images"]}
+    data |= {"rulings": fields["rulings"], "dropped": fields["dropped"]}
     data["seed"] = fields["seed"].strip() or None
     if fields["history"].strip():
         with files.naming("Earlier turns"):

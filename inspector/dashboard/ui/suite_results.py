@@ -9,10 +9,12 @@ import streamlit as st
 from inspector.core.errors import InspectorError
 from inspector.core.text import counted
 from inspector.dashboard.ui import suite_form
+from inspector.dashboard.ui.findings_panel import ruling_buttons
 from inspector.dashboard.ui.parts import literal, notice, refusals, result_of, show
 from inspector.dashboard.ui.suite_form import FIX_JOB, row_owner
 from inspector.dashboard.ui.visit import Visit, current, memo
 from inspector.diagnosis.fixes import Fix
+from inspector.diagnosis.rulings import ruling_on
 from inspector.suite import result_file
 from inspector.suite.groups import Group
 from inspector.suite.row import Row
@@ -20,12 +22,14 @@ from inspector.suite.row_store import RowStore
 from inspector.suite.scorecard import Scorecard
 from inspector.suite.standings import Standings, read_result, with_fixes
 from inspector.suite.suite import BASE, Suite
+from inspector.views.pieces import piece
 from inspector.views.suite import frames
 from inspector.views.suite.html import report, suite_piece
 from inspector.views.suite.junit import junit
 from inspector.views.suite.sentences import no_findings
 
 GROUPS = 4
+MAPPINGS = 8
 WORST_ROWS = 5
 LIVE_SECONDS = 2
 
@@ -110,8 +114,9 @@ def _findings(visit: Visit, result: Standings, scorecard: Scorecard, version: Ha
     for index, group in enumerate(serious[:GROUPS]):
         offered = fixes[index] if fixable else []
         with st.container(horizontal=True, vertical_alignment="center", key=f"finding-{index}"):
-            show_suite("group", group)
+            show_suite("group", group, False)
             chosen = _fix_buttons(offered, index, group.severity == "harmful" and not index)
+        _mappings(visit, group, index)
         if chosen is not None:
             with refusals():
                 suite_form.start(visit, with_fixes(result.suite, [offered[chosen]]), FIX_JOB)
@@ -122,6 +127,23 @@ def _findings(visit: Visit, result: Standings, scorecard: Scorecard, version: Ha
                     _trial(visit, result.suite, fix, (version, index))
     show_suite("folded_groups", serious[GROUPS:], "more")
     show_suite("cosmetic", scorecard)
+
+
+def _mappings(visit: Visit, group: Group, index: int) -> None:
+    """A ruling goes into the editor's case. It runs no row again, so it shows at once."""
+    for number, mapped in enumerate(group.mappings[:MAPPINGS]):
+        with st.container(
+            horizontal=True, vertical_alignment="center", key=f"mapping-{index}-{number}"
+        ):
+            st.html(piece("mapping", str(mapped)), width="content")
+            right = ruling_buttons(mapped.finding, f"suite-{index}-{number}")
+        if right is not None:
+            with refusals():
+                visit.add_ruling(ruling_on(mapped.finding, right))
+                suite_form.run_typed(visit)
+                st.rerun()
+    if unshown := group.mappings[MAPPINGS:]:
+        show("faint", f"And {len(unshown):,} rarer ones, which the result file lists.")
 
 
 def _fixes(group: Group, scorecard: Scorecard) -> list[Fix]:

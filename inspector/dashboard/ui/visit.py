@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from inspector.api.jobs import Job
+from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.home import DASHBOARD, SAMPLES
 from inspector.dashboard.access import owner_of
@@ -16,9 +17,11 @@ from inspector.dashboard.job_queue import Ticket
 from inspector.dashboard.services import services
 from inspector.dashboard.ui import form
 from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.diagnosis.rulings import with_ruling
 from inspector.readers.case_file import load_case, sample_files
 from inspector.records import trace_file
 from inspector.records.case import Case
+from inspector.records.settings import Ruling
 
 T = TypeVar("T")
 FIRST_RUN = "decimal-in-integer"
@@ -85,6 +88,11 @@ class Visit:
 
     def edit(self, case: Case) -> None:
         self.set(**form.fields_of(self._runnable(case)))
+
+    def add_ruling(self, ruling: Ruling) -> None:
+        """To the case in the editor, whatever else that holds just now."""
+        kept = [files.build(Ruling, each) for each in self.draft["rulings"]]
+        self.set(rulings=[dataclasses.asdict(each) for each in with_ruling(kept, ruling)])
 
     def _runnable(self, case: Case) -> Case:
         """In a room, a case made elsewhere runs on the host's model."""

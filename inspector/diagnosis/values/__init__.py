@@ -1,6 +1,6 @@
 """Whether two values say the same, and where a text gives one. Needs no model and no network."""
 
-from inspector.diagnosis.values.comparing import compare, compare_typed, is_words
+from inspector.diagnosis.values.comparing import code_like_options, compare, compare_typed, is_words
 from inspector.diagnosis.values.kinds import Comparison, Field, Relation
 from inspector.diagnosis.values.source import Mention, Source
 from inspector.diagnosis.values.wording import is_nothing, words
@@ -11,6 +11,7 @@ __all__ = [
     "Mention",
     "Relation",
     "Source",
+    "code_like_options",
     "compare",
     "compare_typed",
     "is_nothing",

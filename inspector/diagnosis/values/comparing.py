@@ -178,3 +178,14 @@ def _counted(wanted: str, got: str, context: Context) -> Comparison | None:
 def _signs(text: str) -> set[str]:
     """The currency signs and the closing unit of a range."""
     return set(pattern(r"\p{Sc}|(?<=\d[ _])(?!plus)\p{L}+$").findall(text.lower()))
+
+
+def code_like_options(name: str, field: Field) -> str | None:
+    """AT for Austria, where the options are codes of that shape."""
+    shapes = {(len(option), option.isupper()) for option in map(str, field.options)}
+    for code in names.codes_of(name, Context.of(field)):
+        for spelled in (code.upper(), code.lower()):
+            is_alike = (len(spelled), spelled.isupper()) in shapes
+            if is_alike and compare(name, spelled, field).relation is Relation.SAME:
+                return spelled
+    return None

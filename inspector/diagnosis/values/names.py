@@ -207,3 +207,9 @@ def kinds_of(value: str, context: Context) -> tuple[Named, ...]:
         return tuple(named for named in (COUNTRIES, CURRENCIES, STATES) if readings[named])
     is_word = value in EVERYDAY or (value.isalpha() and len(value) > 2)
     return tuple(each for each in (UNITS, LANGUAGES, ZONES) if readings[each] and not is_word)
+
+
+def codes_of(name: str, context: Context) -> list[str]:
+    """The standard codes of what a name stands for, as the kinds of its field have them."""
+    things = [thing for named in told(context) for thing in sorted(named.things(name)[0])]
+    return [*things, *(thing.rpartition("-")[2] for thing in things)]

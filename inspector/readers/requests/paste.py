@@ -41,7 +41,11 @@ _SHARED_KEYS = {"model", "system", "images", "temperature", "top_k", "top_p", "s
 @dataclass(frozen=True)
 class Request:
     case: Case
-    dropped: tuple[str, ...] = ()  # what it held that a case cannot, in sentences
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        """What it held that a case cannot, in sentences."""
+        return self.case.dropped
 
 
 def read_request(text: str) -> Request:
@@ -58,7 +62,7 @@ def read_request(text: str) -> Request:
     if sent.class_keys and "schema" in fields:
         fields |= sent.class_keys(fields["schema"])
     body.drop_the_rest()
-    return Request(Case.from_dict(fields), tuple(dict.fromkeys(body.dropped)))
+    return Request(Case.from_dict(fields | {"dropped": list(dict.fromkeys(body.dropped))}))
 
 
 def is_request(data: dict[str, Any]) -> bool:

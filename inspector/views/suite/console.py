@@ -88,6 +88,7 @@ def _findings(result: Standings) -> Iterator[RenderableType]:
         yield text(line, STYLES.get(standing, "dim"))
         row, finding = group.example
         yield text(f"  Row {row.number}: {finding.message}")
+        yield from (text(f"  {mapped}") for mapped in group.mappings[:WORST_ROWS])
     if len(groups) > GROUPS:
         yield text(f"And {len(groups) - GROUPS} more; --report lists them all.", "dim")
 

@@ -61,12 +61,12 @@ def findings_table(scorecard: Scorecard) -> "pd.DataFrame":
             len(g.members),
             g.sentence,
             g.example[1].message,
+            "; ".join(map(str, g.mappings)),
         )
         for g in scorecard.groups
     ]
-    return frame(
-        rows, columns=["path", "kind", "severity", "accepted", "rows", "message", "example"]
-    )
+    columns = ["path", "kind", "severity", "accepted", "rows", "message", "example", "mappings"]
+    return frame(rows, columns=columns)
 
 
 def pressure_table(scorecard: Scorecard) -> "pd.DataFrame":

@@ -55,6 +55,7 @@ def _shortfall(check: Check) -> str:
     of_one, of_many = {
         "ran": ("did not run", "did not run"),
         "valid": ("is not valid", "are not valid"),
+        "judged": ("has words that nothing judged", "have words that nothing judged"),
         "harmful": ("has a harmful finding", "have a harmful finding"),
         "accuracy": (f"lacks the expected {field}", f"lack the expected {field}"),
     }[check.measure]
