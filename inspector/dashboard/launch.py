@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 import webbrowser
+from contextlib import suppress
 from urllib.parse import urlencode
 
 import psutil
@@ -17,6 +18,7 @@ from inspector.dashboard.policy import Policy
 from inspector.dashboard.services import services
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.models import hub
+from inspector.models.judge import JUDGE_MODEL
 from inspector.views.terminal import DownloadWatcher
 
 FIRST_PORT = 8501
@@ -40,6 +42,8 @@ def launch(
         services.queue.policy = Policy.for_a_room(query["code"], models)
         for name in services.policy.models:  # a wrong name is for the host to hear of, and now
             hub.fetch(name, DownloadWatcher())
+        with suppress(InspectorError):  # without it runs still work, and each verdict says so
+            hub.fetch(JUDGE_MODEL, DownloadWatcher())
         services.warm_up(services.policy.models)
     else:
         services.queue.policy = Policy(models=models)

@@ -83,7 +83,8 @@ def _answers_before_reasoning(reading: Reading) -> Iterator[Finding]:
         thinking = next((key for key in keys if _is_reasoning(reading, (*path[:-1], key))), None)
         if thinking is None or path[-1] != keys[0] or thinking == keys[0]:
             continue
-        if Ladder(reading, path, reading.written[path]).is_supported():
+        is_meant_first = _comes_first(reading, thinking, str(path[-1]))
+        if not is_meant_first and Ladder(reading, path, reading.written[path]).is_supported():
             continue
         message = (
             f"The schema's order makes the model write {quote(path[-1])} before {quote(thinking)}, "
@@ -98,6 +99,19 @@ def _answers_before_reasoning(reading: Reading) -> Iterator[Finding]:
             keyword="reasoning",
             wanted_path=format_path((*path[:-1], thinking)),
         )
+
+
+def _comes_first(reading: Reading, thinking: str, answer: str) -> bool:
+    """Whether the prompt names the reasoning before the answer, or the model wanted it first."""
+    trace = reading.trace
+    names = re.findall(rf"\b(?:{re.escape(thinking)}|{re.escape(answer)})\b", reading.source.text)
+    if names[-2:] == [thinking, answer]:
+        return True
+    probes = trace.evidence.probes if trace.evidence else ()
+    texts = (
+        trace.answer[: trace.offsets[each.step] - reading.start] + each.text for each in probes
+    )
+    return any(re.match(rf'\W*{re.escape(thinking)}"', text) for text in texts)
 
 
 def _is_reasoning(reading: Reading, path: JsonPath) -> bool:

@@ -13,6 +13,7 @@ from inspector.diagnosis.plain_text import in_text
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.rulings import ruled
 from inspector.diagnosis.structure import in_json
+from inspector.diagnosis.values import Source
 from inspector.records.finding import SEVERITIES, Finding, Kind
 
 SPELLINGS = (Kind.LAYOUT, Kind.TOKEN_SPLIT, Kind.PREAMBLE)
@@ -22,6 +23,7 @@ APART = (Kind.TRUNCATED, Kind.INVALID_OUTPUT, Kind.KEY_BLOCKED)
 # Which of two equally bad findings explains a field. All others stand at 1.
 ORDER = {
     ("harmful", Kind.RUNAWAY): 0,
+    ("harmful", Kind.ENGINE_GAP): 0,
     ("harmful", Kind.UNSEEN_LABELS): 0,
     ("harmful", Kind.CHOICE_TRAP): 2,  # a value that was lost explains a trap
     ("harmful", Kind.PREAMBLE): 3,
@@ -83,7 +85,8 @@ def _without_echoes(reading: Reading, found: list[Finding]) -> Iterator[Finding]
         if finding.kind is Kind.KEY_BLOCKED and finding.keyword == "properties":
             return field in harmed  # another name for a field that is known to be harmed
         if opening and finding.step > opening.step and finding.kind in MID_WORD:
-            return finding.severity != "harmful"  # a word that it turned to after its own opening
+            # It may have turned to that word only because its own opening words were blocked.
+            return not Source(str(opening.wanted)).mentions(finding.wanted)
         # Once a value is known to be sound, the model only reacts to the spelling forced on it.
         is_later = finding.step >= sound_from.get(finding.path, len(reading.places))
         return (

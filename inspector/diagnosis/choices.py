@@ -10,7 +10,7 @@ from inspector.core.files import to_json
 from inspector.core.json_paths import format_path, parse_path
 from inspector.core.text import percent, quote
 from inspector.diagnosis.intent import overridden_steps
-from inspector.diagnosis.ladder import Ladder
+from inspector.diagnosis.ladder import SHORT_WORDS, SURE, Ladder
 from inspector.diagnosis.override import shown
 from inspector.diagnosis.prompt_text import tells
 from inspector.diagnosis.reading import Reading
@@ -22,6 +22,7 @@ from inspector.records.trace import Options
 MAX_OPTIONS = 64  # in one place
 MAX_SCORED = 256  # in one run
 FAR_LIKELIER, LIKELIER = 10, 2
+NOISE = 0.001  # a ratio between options that are less likely says nothing
 IMPROBABLE = 0.01  # options that hold less in all are not what the model had in mind
 FLAT = 0.5  # no allowed token has this much of q
 FLAT_BOOLEAN = 0.7
@@ -112,7 +113,8 @@ def about_options(reading: Reading, overrides: Sequence[Finding]) -> Iterator[Fi
         greedy = all(step.token == step.best_allowed.token for step in taken)
         moved = [each for each in overrides if each.path == scored.path]
         serious = [each for each in moved if each.severity != "cosmetic"]
-        is_sound = bool(moved) and not serious
+        is_harmed = any(each.severity == "harmful" for each in moved)
+        is_sound = not is_harmed and any(e.is_mapping and e not in serious for e in moved)
         if is_sound or not greedy or not any(step.status == "overridden" for step in taken):
             continue
         if found := _trap(reading, scored, serious) or _unseen(reading, value, scored, serious):
@@ -128,7 +130,7 @@ def _trap(reading: Reading, scored: Options, moved: Sequence[Finding]) -> Findin
     probes = reading.trace.evidence.probes if reading.trace.evidence else ()
     near = (each.text for each in probes if scored.step <= each.step <= scored.step + 2)
     # Between improbable options a ratio is noise, unless the model's own words name the winner.
-    is_meant = whole(best) >= IMPROBABLE or any(Source(text).mentions(best) for text in near)
+    is_meant = whole(best) >= NOISE or any(Source(text).mentions(best) for text in near)
     if ratio < LIKELIER or not is_meant or any(each.kind is Kind.ENGINE_GAP for each in moved):
         return None
     times = f"{ratio:,.0f}" if ratio < 1e6 else "over a million"
@@ -138,7 +140,7 @@ def _trap(reading: Reading, scored: Options, moved: Sequence[Finding]) -> Findin
         f"{percent(whole(scored.chosen))})."
     )
     path = parse_path(scored.path)
-    if not moved and Ladder(reading, path, reading.written[path]).is_supported():
+    if Ladder(reading, path, reading.written[path]).is_supported():
         return None
     severity: Severity = "harmful" if ratio >= FAR_LIKELIER else "suspect"
     return Finding(
@@ -166,6 +168,10 @@ def _unseen(
         return None
     what = "the description that explains the labels" if descriptions else "the labels"
     worst = min(moved, key=lambda each: SEVERITIES.index(each.severity))
+    is_sure = reading.trace.steps[worst.step].leading.score >= SURE
+    has_own_label = is_sure and worst.supported is None and len(words(worst.wanted)) <= SHORT_WORDS
+    if worst.kind is not Kind.VALUE_BLOCKED or (has_own_label and not descriptions):
+        return None
     message = (
         f"The model was never told {what}: no server shows it the constraint. All the options "
         f"hold {percent(total)} of its probability, so the mask picked. {worst.message}"

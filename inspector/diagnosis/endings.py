@@ -138,7 +138,11 @@ def _runaway(reading: Reading) -> Finding | None:
     if unfinished and len(trace.text) - len(kept := trace.text.rstrip()) >= LONG_RUN // 2:
         return found(len(kept), "whitespace", "whitespace")
     if run := re.compile(rf"(?<!\d)\d{{{LONG_RUN},}}+{anchor}").search(trace.text, reading.start):
-        return None if run[0] in reading.source.text else found(run.start(), "digits", None)
+        return (
+            None
+            if run[0] in re.sub(r"[ -]", "", reading.source.text)
+            else found(run.start(), "digits", None)
+        )
     if unfinished and (loop := _loop(trace.text[start:])):
         unit, length = loop
         return found(len(trace.text) - length, quote(unit), "maxLength")

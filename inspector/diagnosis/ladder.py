@@ -33,6 +33,8 @@ from inspector.records.trace import Claim, Judgement
 
 UNSEEN: Any = object()  # the probe showed no value in this one's place
 YES, NO = 0.5, 0.1  # of the entailment model's probability; between them it has not decided
+FLATLY = 0.95  # a contradiction that needs nothing else to back it
+LIKELY = 0.3
 SURE = 0.5  # a blocked leader with less is one of several things that the model had in mind
 READ_FROM_PICTURE = 0.8  # a picture cannot be searched, so the model's certainty stands in
 SHORT_WORDS = 4  # a longer text is an echo of the prompt or a composition, not a label
@@ -240,7 +242,8 @@ class Ladder:
         was_being_copied = shared_length(str(given), str(got)) > 1
         if self._relation(given, got) is Relation.DIFFERENT or was_being_copied:
             return self._lost(given)
-        return self._by_words(given) if is_words(given, field) else self._unsupported()
+        are_words = is_words(given, field) and is_words(got, field)
+        return self._by_words(given) if are_words else self._unsupported()
 
     def _unsupported(self) -> Weighed:
         """Nor does it have what the model wanted."""
@@ -250,14 +253,17 @@ class Ladder:
             return UNDECIDED
         if mentioned := [option for option in self._other_options if self._mentions(option)]:
             return self._lost(mentioned[0])
+        if (meant := self._meant_option) is not None:
+            return self._lost(meant)
         if self._wanted_nothing:
             return self._lost(None)
         if is_words(self.got, self.field):
             return UNDECIDED
-        if original := self._mangled_original():
+        rivals = self.source.rivals(self.got, self.field)
+        if original := self._begun_rival(rivals) or self._mangled_original():
             return self._lost(original)
         # A number may be computed from others, which a date or a country seldom is.
-        if not _is_number(self.got) and (rivals := self.source.rivals(self.got, self.field)):
+        if rivals and not _is_number(self.got):
             return Weighed("harmful", f"The input has {quote(rivals[0].text)}.")
         return UNDECIDED
 
@@ -267,17 +273,30 @@ class Ladder:
             return False
         return self.certainty >= SURE or "null" in words(self.reading.source.text[-4000:])
 
+    @property
+    def _meant_option(self) -> Any:
+        """Another option, which the model was about to write in a spelling of its own."""
+        is_meant = self.wanted is not UNSEEN and self.certainty >= LIKELY
+        return self._option_for(self.wanted) if is_meant else None
+
+    def _begun_rival(self, rivals: list[Mention]) -> str | None:
+        """The input's "2.5 million", where the model had set out to write 2.5."""
+        if self.wanted is UNSEEN or self.certainty < LIKELY or len(str(self.wanted)) < 2:
+            return None
+        return next((each.text for each in rivals if str(self.wanted) in words(each.text)), None)
+
     def _mangled_original(self) -> Any:
         """What the written value is a damaged copy of: 275 of 2.75, or 32105 of 3210575."""
-        if self.certainty >= SURE and self.wanted is not UNSEEN and _mangles(self.wanted, self.got):
-            return self.wanted
+        was_meant = self.certainty >= SURE and self.wanted is not UNSEEN
+        if was_meant and _bare(self.got) and _bare(self.wanted) == _bare(self.got):
+            return self.wanted  # though the model computed it
         chunks = (chunk.strip(".,;:!?()\"'") for chunk in self.source.text.split())
         return next((chunk for chunk in chunks if _mangles(chunk, self.got)), None)
 
     def _by_words(self, wanted: Any) -> Weighed:
         got = self.got
         if is_escape(got):
-            fitting = self._fitting_option()
+            fitting = self._fitting_option(1 - NO)
             return SUPPORTED if fitting is None else self._lost(fitting)
         is_phrase = isinstance(wanted, str) and 0 < len(words(wanted)) <= SHORT_WORDS
         pair = None
@@ -291,12 +310,21 @@ class Ladder:
         leans_to_it = from_input.entails >= NO and from_input.contradicts < YES
         if leans_to_it or (pair and pair.entails >= NO):
             return UNDECIDED
-        if isinstance(got, bool) and from_input.contradicts >= 1 - NO:
+        if isinstance(got, bool) and from_input.contradicts >= YES:
             return self._lost(not got)
-        if pair and self._rules_out(pair, wanted):
-            return self._lost(self._option_for(wanted) or self._fitting_option() or wanted)
-        if (fitting := self._fitting_option()) is not None:
+        if (meant := self._meant_option) is not None:
+            return self._lost(meant)
+        is_ruled_out = pair is not None and self._rules_out(pair, wanted)
+        if is_ruled_out and (option := self._option_for(wanted)) is not None:
+            return self._lost(option)
+        least = YES if from_input.contradicts >= YES else 1 - NO
+        if (fitting := self._fitting_option(least)) is not None:
             return self._lost(fitting)
+        if is_ruled_out and (self.certainty >= LIKELY or self._is_stated(wanted)):
+            return self._lost(wanted)
+        least = YES if is_ruled_out else FLATLY
+        if from_input.contradicts >= least and (is_ruled_out or self.field.key):
+            return Weighed("harmful", "The input speaks against what was written.")
         return self._lost(None) if self._wanted_nothing else UNDECIDED
 
     def _rules_out(self, pair: Judgement, wanted: str) -> bool:
@@ -315,7 +343,7 @@ class Ladder:
         )
         return next(same, None)
 
-    def _fitting_option(self) -> Any:
+    def _fitting_option(self, least: float) -> Any:
         """Another option, which the input supports."""
         others = self._other_options
         if mentioned := [option for option in others if self._mentions(option)]:
@@ -323,7 +351,7 @@ class Ladder:
         if not 0 < len(others) <= JUDGED_OPTIONS or not self._is_label:
             return None
         shares = [each.entails for each in self._supports(*others)]
-        return others[shares.index(max(shares))] if max(shares) >= 1 - NO else None
+        return others[shares.index(max(shares))] if max(shares) >= least else None
 
     def _lost(self, supported: Any) -> Weighed:
         if is_nothing(supported):
@@ -371,8 +399,12 @@ def _is_number(value: Any) -> bool:
     return not isinstance(value, bool) and bool(re.fullmatch(r"-?[\d.,]+", str(value)))
 
 
+def _bare(value: Any) -> str:
+    return re.sub(r"[\W_]", "", str(value)).casefold()
+
+
 def _mangles(original: Any, copy: Any) -> bool:
-    one, other = (re.sub(r"[\W_]", "", str(each)).casefold() for each in (original, copy))
+    one, other = _bare(original), _bare(copy)
     if not one and not other:  # `<=` and `<`
         return original != copy and all(set(str(each)) & OPERATORS for each in (original, copy))
     short, long = sorted((one, other), key=len)

@@ -70,6 +70,14 @@ def without_instructions(source: Source, field: Field, lookup: Lookup, path: Jso
         bounds = (re.escape(str(bound).removesuffix(".0")) for bound in (low, high))
         patterns.append(r"(?<![\w.]){}(?: to | and | ?[-–] ?){}(?!\w)".format(*bounds))
     text = re.sub("|".join(patterns), lambda found: " " * len(found[0]), source.text)
+    if len(field.options) > 2 and all(isinstance(each, str) for each in field.options):
+        names = [re.compile(rf"(?<!\w){re.escape(str(each))}(?!\w)") for each in field.options]
+
+        def blanked_if_a_legend(sentence: re.Match[str]) -> str:
+            is_legend = all(name.search(sentence[0]) for name in names)
+            return " " * len(sentence[0]) if is_legend else sentence[0]
+
+        text = re.sub(r"(?:[^\n.!?]|[.!?](?=\S))+", blanked_if_a_legend, text)
     return source if text == source.text else Source(text)
 
 

@@ -88,7 +88,7 @@ def _about_options(reading: Reading, finding: Finding, path: JsonPath) -> Iterat
         yield Proposal(title, Edit(Action.ADD_OPTION, path, value=option))
     if any(map(is_escape, field.options)):
         return
-    if all(isinstance(each, str) for each in field.options):
+    if all(isinstance(each, str) and any(map(str.isalpha, each)) for each in field.options):
         escape = in_style(ESCAPE, field.options)
         listed = ", ".join(map(to_json, field.options))
         addition = f"If {field.key or 'the answer'} is none of {listed}, write {to_json(escape)}."

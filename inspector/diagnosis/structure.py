@@ -13,11 +13,12 @@ from inspector.diagnosis.keys import key_finding
 from inspector.diagnosis.ladder import SHORT_WORDS, Weighed
 from inspector.diagnosis.override import Override, shown
 from inspector.diagnosis.scanner import Lexeme
-from inspector.diagnosis.values import Source, is_nothing, words
+from inspector.diagnosis.values import Source, is_nothing
 from inspector.records.finding import SEVERITIES, Blame, Finding, Kind
 from inspector.records.trace import Search
 
 WEIGHED_VALUES = 12
+COMMON_WORD = 4  # letters; any prompt has words this short
 
 
 def in_json(override: Override) -> Finding:
@@ -105,16 +106,23 @@ def _value(override: Override, divergence: Divergence, got: Lexeme) -> Finding:
 
 
 def _weigh_text(override: Override, divergence: Divergence, got: Lexeme) -> Weighed:
-    """A long text, which a probe may not have finished, is judged where it was broken off."""
-    wanted = divergence.wanted[0]
+    """A text that the input lacks as a whole is judged at the place where it was broken off."""
+    reading, wanted = override.reading, divergence.wanted[0]
     weighed = override.weigh(got.path, got.value, wanted.value)
-    is_long = wanted.quoted and len(words(wanted.value)) > SHORT_WORDS
-    if not is_long or weighed.severity != "suspect" or override.reading.field(got.path).options:
+    if weighed.severity != "suspect" or not wanted.quoted or reading.field(got.path).options:
         return weighed
-    before = wanted.text[1 : divergence.shared].split()
-    at_the_break = " ".join(wanted.value.split()[max(0, len(before) - 2) :][:SHORT_WORDS])
-    was_copying = bool(before) and override.reading.gives(got.path, at_the_break.strip(".,"))
-    return Weighed("harmful", supported=wanted.value) if was_copying else weighed
+    before, after = wanted.text[1 : divergence.shared], wanted.text[divergence.shared :]
+    in_mid_word = before[-1:].isalnum() and after[:1].isalnum()
+    first = max(0, len(before.split()) - (1 if in_mid_word else 2))
+    at_the_break = wanted.value.split()[first:][: 1 if in_mid_word else SHORT_WORDS]
+    is_telling = len(" ".join(at_the_break)) > COMMON_WORD
+    if (
+        before.strip()
+        and is_telling
+        and reading.gives(got.path, " ".join(at_the_break).strip(".,"))
+    ):
+        return Weighed("harmful", supported=wanted.value)
+    return weighed
 
 
 def _engine_gap(

@@ -97,7 +97,9 @@ class Trial:
         paths = [path for path in reading.written if covers(finding.path, format_path(path))]
         if not paths:
             return False
-        is_supported = all(Ladder(reading, at, reading.written[at]).is_supported() for at in paths)
+        # By the input as it was, since a fix's own words support nothing.
+        ladders = (Ladder(self.before.reading, at, reading.written[at]) for at in paths)
+        is_supported = all(ladder.is_supported() for ladder in ladders)
         return True if is_supported else None
 
     @property
@@ -110,6 +112,7 @@ class Trial:
             value
             for path, value in before.written.items()
             if not covers(self.fix.finding.path, format_path(path))
+            and format_path(path) != self.fix.finding.wanted_path
             and before.values[path].complete
             and self.after.reading.written.get(path) != value
             and before.gives(path, value)
@@ -120,7 +123,8 @@ class Trial:
     @property
     def summary(self) -> str:
         sentences = [OUTCOMES[self.outcome], self.error]
-        field = self.fix.finding.field
+        finding = self.fix.finding
+        field = finding.path if finding.keyword == "reasoning" else finding.field
         written = self.after.reading.written if self.after else {}
         if parse_path(field) in written:
             name = "The answer" if field == "$" else field
