@@ -1,4 +1,4 @@
-"""Scores the verdict on planted facts: python -m benchmarks.planted [development|held-out]"""
+"""Scores the verdict on planted facts: python -m benchmarks.planted [SET]"""
 
 import argparse
 from collections import Counter

@@ -1,6 +1,7 @@
 """What every family is built from: seeded sample data, facts, schemas and prompts."""
 
 import datetime
+import json
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -158,6 +159,10 @@ def record(properties, required=None):
     }
 
 
+def nullable(schema):
+    return {"anyOf": [schema, NULL]}
+
+
 def schema_of(tree, side):
     if isinstance(tree, Fact):
         return getattr(tree, side)
@@ -165,6 +170,45 @@ def schema_of(tree, side):
         # The rows share one schema, so the last row is the one to hold a target.
         return array(schema_of(tree[-1], side))
     return record({key: schema_of(child, side) for key, child in tree.items()})
+
+
+def pydantic_schema(title, tree, side, descriptions):
+    """The schema of the facts as Pydantic writes it: titled, with models and enums in $defs."""
+    definitions = {}
+
+    def define(name, schema):
+        definitions[name] = schema | {"title": name}
+        return {"$ref": f"#/$defs/{name}"}
+
+    def field(key, node):
+        name, label = key.title().replace("_", ""), {"title": key.replace("_", " ").title()}
+        if isinstance(node, dict):
+            return define(name, model(node))
+        if isinstance(node, list):
+            return array(define(f"{name}Item", model(node[-1]))) | label
+        schema = getattr(node, side)
+        schema = define(name, schema) if "enum" in schema else schema | label
+        return schema | ({"description": descriptions[key]} if key in descriptions else {})
+
+    def model(node):
+        return record({key: field(key, child) for key, child in node.items()})
+
+    root = model(tree) | {"title": title}
+    return root | ({"$defs": definitions} if definitions else {})
+
+
+def as_pydantic(title, facts, **descriptions):
+    """Both constraints, as arguments of `extraction` or `instructed`."""
+    return {side: pydantic_schema(title, facts, side, descriptions) for side in ("tight", "loose")}
+
+
+def shots(*examples):
+    """A history of documents, each with its answer as text or as data."""
+    history = []
+    for document, answer in examples:
+        text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+        history += [{"role": "user", "content": document}, {"role": "assistant", "content": text}]
+    return history
 
 
 def request(draw, facts):
@@ -182,6 +226,13 @@ def extraction(draw, document, facts, *, ask=None, hint="", tight=None, loose=No
     tight = tight or schema_of(facts, "tight")
     loose = loose or schema_of(facts, "loose")
     return Pair(prompt, facts, {"schema": tight}, {"schema": loose}, options)
+
+
+def instructed(system, document, facts, *, tight=None, loose=None, **options):
+    """A request for JSON whose instructions are all in the system prompt."""
+    tight = tight or schema_of(facts, "tight")
+    loose = loose or schema_of(facts, "loose")
+    return Pair(document, facts, {"schema": tight}, {"schema": loose}, {"system": system} | options)
 
 
 def question(document, ask, spellings, *, tight, loose, **options):

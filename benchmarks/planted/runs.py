@@ -12,6 +12,7 @@ from benchmarks.planted.planting import Pair
 SETS = {
     "development": ["development_faults", "development_rights"],
     "held-out": ["held_out_faults", "held_out_rights"],
+    "reserve": ["reserve_faults", "reserve_rights"],
 }
 # How many documents each family plants for a model. The largest is slow on a CPU.
 SEEDS = {

@@ -14,15 +14,18 @@ from benchmarks.planted.planting import (
     STRING,
     Draw,
     array,
+    as_pydantic,
     enum,
     extraction,
     given,
+    instructed,
     question,
+    shots,
     target,
 )
 from benchmarks.planted.runs import SEEDS, SETS, Outputs, Run, diagnose, digest, families, runs_of
 
-# Test ids are positions, so that a test log gives away nothing of the held-out set.
+# Test ids are positions, so that a test log gives away nothing of the sets held back.
 EVERY_FAMILY = [
     pytest.param(family, id=f"{name}-{position}")
     for name in SETS
@@ -75,7 +78,7 @@ def test_a_family_is_sound(family):
 
 def test_names_are_unique():
     names = [family.name for name in SETS for family in families(name)]
-    assert len(set(names)) == len(names) >= 66
+    assert len(set(names)) == len(names) >= 110
 
 
 @pytest.mark.parametrize("name", SETS)
@@ -153,6 +156,26 @@ def test_a_list_that_was_cut():
     pair = extraction(Draw(0), "a, b", {"tags": target(array(STRING), ["a", "b"])})
     loose = Output('{"tags": ["a", "b"]}', True)
     assert label(pair, Output('{"tags": ["a"]}', True), loose) == FAULT
+
+
+def test_a_schema_as_pydantic_writes_it():
+    facts = {"order_lines": [{"count": given(2), "size": target(enum(["S", "M"]), "L")}]}
+    schemas = as_pydantic("Order", facts, count="How many")
+    line = schemas["tight"]["$defs"]["OrderLinesItem"]["properties"]
+    assert line == {
+        "count": {"type": "integer", "title": "Count", "description": "How many"},
+        "size": {"$ref": "#/$defs/Size"},
+    }
+    assert admits({"schema": schemas["loose"]}, truth(facts, "L"))
+    assert not admits({"schema": schemas["tight"]}, truth(facts, "L"))
+
+
+def test_instructions_and_examples_come_before_the_document():
+    history = shots(("Two", {"n": 2}))
+    pair = instructed("Count.", "Three", {"n": target(INTEGER, 3)}, history=history)
+    case = inspector.make_case(**pair.arguments(pair.tight, "any/model"))
+    assert (case.system, case.prompt) == ("Count.", "Three")
+    assert [turn["content"] for turn in case.to_dict()["history"]] == ["Two", '{"n": 2}']
 
 
 def ticket():
