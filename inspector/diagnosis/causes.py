@@ -8,7 +8,7 @@ from inspector.diagnosis.arrangement import about_the_arrangement
 from inspector.diagnosis.choices import about_options, guesses
 from inspector.diagnosis.endings import about_the_run
 from inspector.diagnosis.intent import leader_alone, steps_to_explain
-from inspector.diagnosis.override import Override
+from inspector.diagnosis.override import Override, Reaction
 from inspector.diagnosis.plain_text import in_text
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.rulings import ruled
@@ -58,8 +58,16 @@ def _overrides(reading: Reading) -> Iterator[Finding]:
     trace = reading.trace
     probes = {probe.step: probe for probe in trace.evidence.probes} if trace.evidence else {}
     explain = in_json if reading.structured else in_text
+    explained: set[str] = set()
     for step in steps_to_explain(reading):
-        yield explain(Override(reading, probes.get(step) or leader_alone(trace, step)))
+        probe = probes.get(step) or leader_alone(trace, step)
+        try:
+            finding = explain(Override(reading, probe, explained))
+        except Reaction:
+            continue
+        if finding.is_mapping or (finding.kind is Kind.PREAMBLE and not reading.structured):
+            explained.add(finding.path)
+        yield finding
 
 
 def _without_echoes(reading: Reading, found: list[Finding]) -> Iterator[Finding]:

@@ -85,7 +85,7 @@ class Ladder:
         """For a value that nothing moved."""
         if self._is_stated(self.got) or self._got_mentions:
             return True
-        return self._is_label and self.is_entailed()
+        return (self._is_label or self._is_short_form) and self.is_entailed()
 
     def is_entailed(self) -> bool:
         """Whether the input says that this field has the written value."""
@@ -159,6 +159,11 @@ class Ladder:
             return False
         is_listed = bool(self.field.options) and is_words(self.got, self.field)
         return isinstance(self.got, bool) or is_listed
+
+    @property
+    def _is_short_form(self) -> bool:
+        """An option such as "MSc", which the entailment model may know, and cannot rule out."""
+        return self.got in self.field.options and bool(re.fullmatch(r"[A-Za-z]{3,}", str(self.got)))
 
     @cached_property
     def _other_options(self) -> list[Any]:
@@ -263,6 +268,8 @@ class Ladder:
         if original := self._begun_rival(rivals) or self._mangled_original():
             return self._lost(original)
         # A number may be computed from others, which a date or a country seldom is.
+        if self._is_short_form and not rivals and self._support(self.got).entails >= 1 - NO:
+            return SUPPORTED
         if rivals and not _is_number(self.got):
             return Weighed("harmful", f"The input has {quote(rivals[0].text)}.")
         return UNDECIDED
@@ -276,7 +283,7 @@ class Ladder:
     @property
     def _meant_option(self) -> Any:
         """Another option, which the model was about to write in a spelling of its own."""
-        is_meant = self.wanted is not UNSEEN and self.certainty >= LIKELY
+        is_meant = self.wanted is not UNSEEN and self.certainty >= SURE
         return self._option_for(self.wanted) if is_meant else None
 
     def _begun_rival(self, rivals: list[Mention]) -> str | None:

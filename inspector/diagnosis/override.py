@@ -1,7 +1,7 @@
 """One overridden step, and the questions that every explanation of it asks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from inspector.core.json_paths import JsonPath, format_path
@@ -22,10 +22,16 @@ LISTS = ("enum", "const", "choices")
 UNIT_RATIOS = (1, 10, 60, 100, 1000, 3600, 10**6, 10**9)
 
 
+class Reaction(Exception):
+    """The model only reacts to the start of an option that was forced on it."""
+
+
 class Override:
     """One step at which the leader was blocked, with what the model would have written."""
 
-    def __init__(self, reading: Reading, probe: Probe) -> None:
+    def __init__(self, reading: Reading, probe: Probe, explained: Collection[str]) -> None:
+        """`explained` holds the paths of values that an earlier override already moved."""
+        self.explained = explained
         self.reading, self.probe, self.trace = reading, probe, reading.trace
         self.schema = self.trace.case.schema
         self.offset = self.trace.offsets[probe.step]
@@ -63,6 +69,9 @@ class Override:
         return rule.keyword, f"{self.blocked} is blocked by {rule.keyword}: {quote(rule.setting)}"
 
     def weigh(self, path: JsonPath, got: Any, wanted: Any = UNSEEN) -> Weighed:
+        is_decided = format_path(path) in self.explained and self.reading.field(path).options
+        if is_decided and not self.reading.gives(path, wanted):
+            raise Reaction
         return Ladder(self.reading, path, got, wanted, self.leading_score).weigh()
 
     def moved(

@@ -91,7 +91,11 @@ class Reading:
         return self._sources[name]
 
     def gives(self, path: JsonPath, value: Any) -> bool:
-        is_fact = not isinstance(value, bool | list | dict) and not is_nothing(value)
+        is_fact = (
+            isinstance(value, str | int | float)
+            and not isinstance(value, bool)
+            and not is_nothing(value)
+        )
         return is_fact and bool(self.source_for(path).mentions(value, self.field(path)))
 
     @cached_property
