@@ -51,6 +51,7 @@ class Weighed(NamedTuple):
 
 
 SUPPORTED = Weighed("cosmetic", "The input supports what was written.")
+JUDGED_SAME = Weighed("cosmetic", "The entailment model finds the meaning the same.")
 UNDECIDED = Weighed("suspect", "Nothing in the input shows that this is right.")
 UNJUDGED = Weighed("suspect", "Only the entailment model could tell.", unjudged=True)
 
@@ -242,6 +243,10 @@ class Ladder:
             return self._lost(given)
         if self._is_label:
             return self._by_words(given)
+        if self._is_short_form and is_words(given, field):
+            (pair,) = self._judged(self._claim(given, got))
+            if pair.entails >= 1 - NO:
+                return JUDGED_SAME
         if _is_number(got) and is_words(given, field):
             return self._unsupported()  # "excellent" may well be 5
         was_being_copied = shared_length(str(given), str(got)) > 1
@@ -310,7 +315,7 @@ class Ladder:
         if is_phrase and not isinstance(got, bool) and not is_nothing(wanted):
             (pair,) = self._judged(self._claim(wanted, got))
             if pair.entails >= YES and self._relation(wanted, got) is not Relation.DIFFERENT:
-                return Weighed("cosmetic", "The entailment model finds the meaning the same.")
+                return JUDGED_SAME
         from_input = self._support(got)
         if from_input.entails >= YES:
             return SUPPORTED
