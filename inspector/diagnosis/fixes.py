@@ -19,7 +19,7 @@ from inspector.records.settings import CLASS_KEYS, MAX_TOKENS
 Target = Literal["prompt", "schema", "engine"]
 Written = Mapping[JsonPath, Any]
 Rewrite = Callable[[Case, Sequence[Edit], Written], dict[str, Any]]
-NEED_AN_EDIT = (Kind.KEY_ORDER, Kind.RUNAWAY, Kind.GUESS, Kind.FORCED_ON)
+NEED_AN_EDIT = (Kind.KEY_BLOCKED, Kind.KEY_ORDER, Kind.RUNAWAY, Kind.GUESS, Kind.FORCED_ON)
 OF_THE_ENGINE = (Kind.ENGINE_GAP, Kind.LAYOUT, Kind.TOKEN_SPLIT)
 
 

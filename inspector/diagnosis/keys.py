@@ -10,7 +10,7 @@ from inspector.diagnosis.override import Override, shown
 from inspector.diagnosis.prompt_text import asks_for_key, in_words, stated_values, tells
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
-from inspector.diagnosis.values import Relation, compare, words
+from inspector.diagnosis.values import Relation, Source, compare, words
 from inspector.records.finding import Blame, Finding, Kind, Severity
 
 
@@ -35,10 +35,9 @@ def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) ->
         "wanted": value.value if value else None,
     }
     if name not in reading.lookup.keys_beside(key.path):
-        severity, why = _not_in_schema(override, name, value, got)
+        severity, why = _not_in_schema(override, key.path, value, got)
         message = f"{story}: the schema lacks that key{why}."
-        asked_for = asks_for_key(override.trace.case, name)
-        blame: Blame = "schema" if severity == "suspect" and asked_for else "model"
+        blame: Blame = "schema" if severity == "harmful" else "model"
         return override.finding(
             Kind.KEY_BLOCKED, severity, key.path, message, source=blame, **details
         )
@@ -64,12 +63,15 @@ def _homes(reading: Reading, value: Any) -> list[JsonPath]:
 
 
 def _not_in_schema(
-    override: Override, name: str, value: Lexeme | None, got: Lexeme | None
+    override: Override, path: JsonPath, value: Lexeme | None, got: Lexeme | None
 ) -> tuple[Severity, str]:
     """A schema leaves most of a document out on purpose. That is news only in two cases."""
-    reading, case = override.reading, override.trace.case
+    reading, case, name = override.reading, override.trace.case, str(path[-1])
     is_elsewhere = f"{to_json(name)}: " in to_json(case.schema)
-    if asks_for_key(case, name) and not is_elsewhere:
+    if asks_for_key(case, name, reading.lookup.keys_beside(path)) and not is_elsewhere:
+        is_given = value is not None and reading.gives(path, value.value)
+        if value and is_given and not Source(override.trace.answer).mentions(value.value):
+            return "harmful", ", though the prompt asks for it, and its value was lost"
         return "suspect", ", though the prompt asks for it"
     if not (value and got and got.kind == "key" and reading.gives(got.path, value.value)):
         return "cosmetic", ""

@@ -4,24 +4,21 @@ Typed readings and lossless spellings come first, and only words go to the entai
 none of them decides is suspect. The user's own word, which outranks all this, is in `rulings.py`.
 """
 
+import math
 import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from inspector.core.json_paths import JsonPath
 from inspector.core.text import quote, shared_length
+from inspector.diagnosis.grounds import Grounds, is_escape
 from inspector.diagnosis.inquiry import Unanswered
-from inspector.diagnosis.prompt_text import (
-    in_words,
-    premise_of,
-    stated_values,
-    without_shared_start,
-)
+from inspector.diagnosis.prompt_text import asks_to_round, in_words, tells
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.values import (
+    Field,
     Mention,
     Relation,
-    Source,
     compare,
     compare_typed,
     is_nothing,
@@ -29,18 +26,18 @@ from inspector.diagnosis.values import (
     words,
 )
 from inspector.records.finding import Severity
-from inspector.records.trace import Claim, Judgement
+from inspector.records.trace import Judgement
 
 UNSEEN: Any = object()  # the probe showed no value in this one's place
-YES, NO = 0.5, 0.1  # of the entailment model's probability; between them it has not decided
-FLATLY = 0.95  # a contradiction that needs nothing else to back it
-LIKELY = 0.3
-SURE = 0.5  # a blocked leader with less is one of several things that the model had in mind
+# Of the entailment model's probability. Between NO and YES it has not decided.
+NO, YES, SURELY, FLATLY = 0.1, 0.5, 0.9, 0.95
+# Of the blocked token's. With less, it is one of several things that the model had in mind.
+LIKELY, SURE = 0.3, 0.5
 READ_FROM_PICTURE = 0.8  # a picture cannot be searched, so the model's certainty stands in
 SHORT_WORDS = 4  # a longer text is an echo of the prompt or a composition, not a label
+COMMON_WORD = 4  # letters; any prompt has words this short
 JUDGED_OPTIONS = 16
 OPERATORS = set("<>=≠≤≥")
-ESCAPES = ("other", "others", "misc")
 
 
 class Weighed(NamedTuple):
@@ -54,6 +51,8 @@ SUPPORTED = Weighed("cosmetic", "The input supports what was written.")
 JUDGED_SAME = Weighed("cosmetic", "The entailment model finds the meaning the same.")
 UNDECIDED = Weighed("suspect", "Nothing in the input shows that this is right.")
 UNJUDGED = Weighed("suspect", "Only the entailment model could tell.", unjudged=True)
+CONTRADICTED = Weighed("harmful", "The input speaks against what was written.")
+ABSENT = Weighed("harmful", "The input gives no such value.")
 
 
 class Ladder:
@@ -68,12 +67,15 @@ class Ladder:
         certainty: float = 0.0,
     ) -> None:
         """`certainty` is the probability of the blocked token that led to `wanted`."""
-        self.reading, self.field = reading, reading.field(path)
-        self.got, self.wanted, self.certainty = got, wanted, certainty
-        self.source = reading.source_for(path)
+        self.reading, self.certainty = reading, certainty
+        self._is_item = bool(path) and isinstance(path[-1], int)
+        self.is_seen = wanted is not UNSEEN
+        self.grounds = Grounds(reading, path, [got, wanted] if self.is_seen else [got])
+        self.got, self.wanted = self.grounds.meaning(got), self.grounds.meaning(wanted)
+        self.field = self.grounds.field
 
     def weigh(self) -> Weighed:
-        if self.wanted is not UNSEEN:
+        if self.is_seen:
             relation, why = compare(self.wanted, self.got, self.field)
             if relation is Relation.SAME:
                 return Weighed("cosmetic", f"The meaning is the same: {why}.")
@@ -84,95 +86,71 @@ class Ladder:
 
     def is_supported(self) -> bool:
         """For a value that nothing moved."""
-        if self._is_stated(self.got) or self._got_mentions:
+        grounds, got = self.grounds, self.got
+        if grounds.is_stated(got) or self._got_mentions:
             return True
-        return (self._is_label or self._is_short_form) and self.is_entailed()
+        return (grounds.is_label(got) or grounds.is_short_form(got)) and self.is_entailed()
 
     def is_entailed(self) -> bool:
         """Whether the input says that this field has the written value."""
         try:
-            return self._support(self.got).entails >= YES
+            return self.grounds.support(self.got)[0].entails >= YES
         except Unanswered:
             return False
 
     def _against_input(self) -> Weighed:
         if self._is_piece:
-            return self._shortened()
-        if self._is_stated(self.got):
+            return self._shortened(self.wanted)
+        if self.grounds.is_stated(self.got):
             return SUPPORTED
-        if (stated := self._stated_otherwise()) is not None:
-            return self._in_place_of(stated)
+        if by_form := self._against_form():
+            return by_form
         if self._got_mentions:
             return self._contested()
-        if self._is_given:
-            return self._in_place_of(self.wanted)
-        return self._unsupported()
-
-    # What the input has
-
-    def _mentions(self, value: Any) -> list[Mention]:
-        # A "yes" somewhere in the input may answer any question.
-        if value is UNSEEN or isinstance(value, bool | list | dict):
-            return []
-        spellings = dict.fromkeys([value, without_shared_start(value, self.field.options)])
-        found = [each for text in spellings for each in self.source.mentions(text, self.field)]
-        # "null" is also German for 0.
-        return found if is_nothing(value) else [each for each in found if not is_nothing(each.text)]
+        return self._in_place_of(self.wanted) if self._is_given else self._unsupported()
 
     @cached_property
     def _got_mentions(self) -> list[Mention]:
-        return self._mentions(self.got)
+        return self.grounds.mentions(self.got)
 
     @cached_property
     def _wanted_mentions(self) -> list[Mention]:
-        return [] if is_nothing(self.wanted) else self._mentions(self.wanted)
+        """A text that the input lacks as a whole counts if it has the words where it broke off."""
+        found = self.grounds.mentions(self.wanted)
+        if found or not isinstance(self.wanted, str) or self.field.options:
+            return found
+        at_the_break = _around(self.wanted, shared_length(self.wanted, str(self.got)))
+        return self.grounds.mentions(at_the_break) if len(at_the_break) > COMMON_WORD else []
 
     @cached_property
     def _is_given(self) -> bool:
         """Whether the model had what it wanted from the input."""
         if self.reading.trace.case.images and self.certainty >= READ_FROM_PICTURE:
-            return self.wanted is not UNSEEN
+            return self.is_seen
         return bool(self._wanted_mentions)
 
-    @cached_property
-    def _stated(self) -> list[str]:
-        return stated_values(self.source, self.field.key)
-
-    def _is_stated(self, value: Any) -> bool:
-        return any(self._relation(each, value) is Relation.SAME for each in self._stated)
-
-    def _stated_otherwise(self) -> Any:
-        """The value that a form gives this very field, if that is surely not the one written."""
-        if any(Source(each).mentions(self.got, self.field) for each in self._stated):
-            return None
-        if self.wanted is not UNSEEN and self._is_stated(self.wanted):
-            return self._stated[0] if self.wanted is None else self.wanted
-        is_lone_label = len(self._stated) == 1 and len(words(self._stated[0])) <= SHORT_WORDS
-        return self._stated[0] if is_lone_label and not self._got_mentions else None
-
-    def _relation(self, one: Any, other: Any) -> Relation:
-        return compare(one, other, self.field).relation
-
-    @cached_property
-    def _is_label(self) -> bool:
-        """Whether the written value is one of a few words, about which there is more to ask."""
-        if self.reading.trace.case.images:
-            return False
-        is_listed = bool(self.field.options) and is_words(self.got, self.field)
-        return isinstance(self.got, bool) or is_listed
-
     @property
-    def _is_short_form(self) -> bool:
-        """An option such as "MSc", which the entailment model may know, and cannot rule out."""
-        return self.got in self.field.options and bool(re.fullmatch(r"[A-Za-z]{3,}", str(self.got)))
+    def _wanted_nothing(self) -> bool:
+        if not (self.is_seen and is_nothing(self.wanted)):
+            return False
+        return self.certainty >= SURE or tells(self.reading.trace.case, ["null"])
 
-    @cached_property
-    def _other_options(self) -> list[Any]:
-        return [
-            option
-            for option in self.field.options
-            if self._relation(option, self.got) is not Relation.SAME and not is_escape(option)
-        ]
+    def _against_form(self) -> Weighed | None:
+        """Where the input is a form, with one entry for this very field."""
+        grounds, got = self.grounds, self.got
+        if self.is_seen and grounds.is_stated(self.wanted):
+            entry = grounds.stated[0] if self.wanted is None else self.wanted
+            is_within = any(grounds.mentions(got, each) for each in grounds.stated)
+            return None if is_within else self._in_place_of(entry)
+        if len(grounds.stated) != 1 or len(words(entry := grounds.stated[0])) > SHORT_WORDS:
+            return None
+        if grounds.mentions(got, entry):
+            is_one_of_several = not self.is_seen and grounds.rivals(got, entry)
+            return self._lost(entry) if is_one_of_several and not self._is_item else None
+        # What follows a key may also be a gloss, as in "vendor: the legal name".
+        if compare_typed(entry, got, self.field).relation is Relation.DIFFERENT:
+            return self._in_place_of(entry)
+        return None if self._got_mentions else self._in_place_of(entry)
 
     # The input has the written value
 
@@ -181,56 +159,58 @@ class Ladder:
         """Whether the input has the written value only as a part of the wanted one."""
         if not (self._got_mentions and self._wanted_mentions):
             return False
-        return self._begins_wanted or all(
+        return self._begins(self.wanted) or all(
             any(whole.start <= part.start < whole.end for whole in self._wanted_mentions)
             for part in self._got_mentions
         )
 
-    @property
-    def _begins_wanted(self) -> bool:
-        return str(self.wanted).casefold().startswith(str(self.got).casefold())
+    def _begins(self, whole: Any) -> bool:
+        return str(whole).casefold().startswith(str(self.got).casefold())
 
-    def _shortened(self) -> Weighed:
-        wanted, got = self.wanted, self.got
-        if self._relation(wanted, got) is Relation.DIFFERENT:
-            return self._lost(wanted)
-        if set(words(wanted)) <= {*words(in_words(got)), *words(in_words(self.field.key))}:
+    def _shortened(self, whole: Any) -> Weighed:
+        grounds, got = self.grounds, self.got
+        if set(words(whole)) <= {*words(in_words(got)), *words(in_words(self.field.key))}:
             return SUPPORTED  # "free plan" for the plan "FREE"
-        shorter = Weighed("suspect", "The input has more to it.", wanted)
-        if self._is_label:
-            (pair,) = self._judged(self._claim(wanted, got))
+        is_echo = len(words(whole)) > SHORT_WORDS
+        rivals = grounds.rivals(got, str(whole))
+        if _is_number(got) and is_echo and not rivals:
+            return SUPPORTED  # 18 of "18 years in the trade, lately as…"
+        is_different = grounds.relation(whole, got) is Relation.DIFFERENT
+        if is_different or (rivals and not is_echo):
+            return self._changed(whole)
+        shorter = Weighed("suspect", "The input has more to it.", whole)
+        if grounds.is_label(got):
+            (pair,) = grounds.entailed_by(whole, got)
             if pair.entails < NO and pair.contradicts >= YES:
-                return self._lost(wanted)
-            is_echo = len(words(wanted)) >= SHORT_WORDS
-            return SUPPORTED if is_echo and pair.entails >= YES else shorter
-        if self.field.options:
-            return SUPPORTED
-        if not self._begins_wanted:
+                return self._lost(whole)
+            if is_echo:
+                return SUPPORTED if pair.entails >= YES else shorter
+        if not self._begins(whole):
             return shorter if is_words(got, self.field) else SUPPORTED  # 7 of "Room 7"
-        at_a_pause = str(wanted)[len(str(got)) :].startswith((", ", " ("))
-        return shorter if at_a_pause else self._lost(wanted)
+        at_a_pause = str(whole)[len(str(got)) :].startswith((", ", " ("))
+        return shorter if at_a_pause else self._lost(whole)
 
     def _contested(self) -> Weighed:
         """The input has the written value, though perhaps as the value of something else."""
-        wanted = self.wanted
-        is_short = wanted is not UNSEEN and 0 < len(words(wanted)) <= SHORT_WORDS
+        grounds, wanted, written = self.grounds, self.wanted, self._got_mentions[0].text
         if self._wanted_nothing:
-            entails = self._support(self._got_mentions[0].text).entails
-            if entails < NO:
-                return self._lost(None)
-            return SUPPORTED if entails >= YES else UNDECIDED
-        if not is_short or is_nothing(wanted) or not (self._is_given or self.certainty >= SURE):
+            (for_got,) = grounds.support(written)
+            if for_got.entails < NO:
+                return ABSENT
+            return SUPPORTED if for_got.entails >= YES else UNDECIDED
+        is_short = self.is_seen and 0 < len(words(wanted)) <= SHORT_WORDS
+        if not is_short or is_nothing(wanted):
             return SUPPORTED
-        rivals = self.source.rivals(self.got, self.field)
-        is_rival = any(each in rivals for each in self._wanted_mentions)
+        is_sure = self.certainty >= SURE
+        is_rival = any(each in grounds.rivals(self.got) for each in self._wanted_mentions)
         are_words = is_words(wanted, self.field) and is_words(self.got, self.field)
-        if not (is_rival or are_words or (self._is_given and self.certainty >= SURE)):
+        if sum([self._is_given, is_sure, is_rival or are_words]) < 2:
             return SUPPORTED
-        for_got, for_wanted = self._supports(self._got_mentions[0].text, wanted)
+        for_got, for_wanted = grounds.support(written, wanted)
         if for_wanted.entails >= YES and for_got.entails < NO:
             return self._lost(wanted)
         speaks_for_wanted = for_wanted.entails >= YES or (is_rival and for_got.entails < YES)
-        if speaks_for_wanted and self.certainty >= SURE:
+        if speaks_for_wanted and is_sure:
             return Weighed("suspect", "The input has both values.")
         return SUPPORTED
 
@@ -238,177 +218,187 @@ class Ladder:
 
     def _in_place_of(self, given: Any) -> Weighed:
         """`given` is in the input, and is not the same as what was written."""
-        got, field = self.got, self.field
+        grounds, got, field = self.grounds, self.got, self.field
         if compare_typed(given, got, field).relation is Relation.DIFFERENT:
+            return self._changed(given)
+        is_said = is_words(given, field)
+        if isinstance(got, bool) and is_said and grounds.hedges(given).entails >= YES:
             return self._lost(given)
-        if self._is_label:
+        if grounds.is_label(got):
             return self._by_words(given)
-        if self._is_short_form and is_words(given, field):
-            (pair,) = self._judged(self._claim(given, got))
-            if pair.entails >= 1 - NO:
+        if is_said and grounds.is_short_form(got):
+            if grounds.entailed_by(given, got)[0].entails >= SURELY:
                 return JUDGED_SAME
-        if _is_number(got) and is_words(given, field):
+        if is_said and _is_number(got):
             return self._unsupported()  # "excellent" may well be 5
         was_being_copied = shared_length(str(given), str(got)) > 1
-        if self._relation(given, got) is Relation.DIFFERENT or was_being_copied:
-            return self._lost(given)
-        are_words = is_words(given, field) and is_words(got, field)
-        return self._by_words(given) if are_words else self._unsupported()
+        if grounds.relation(given, got) is Relation.DIFFERENT or was_being_copied:
+            return self._changed(given)
+        return self._by_words(given) if is_said and is_words(got, field) else self._unsupported()
+
+    def _changed(self, given: Any) -> Weighed:
+        """Two values that differ, unless the prompt asks for the one to be made of the other."""
+        case, got = self.reading.trace.case, self.got
+        for part in ("year", "month", "weekday", "day"):
+            is_part = compare(given, got, Field(part)).relation is Relation.SAME
+            if is_part and tells(case, [part]):
+                return Weighed("cosmetic", f"The prompt asks for the {part}.")
+            if is_part and part == "year":
+                return Weighed("suspect", "Only the year was kept.", given)
+        if _rounds_to(given, got) and asks_to_round(case):
+            return Weighed("cosmetic", "The prompt asks for a rounded number.")
+        return self._lost(given)
 
     def _unsupported(self) -> Weighed:
         """Nor does it have what the model wanted."""
-        if self._is_label:
+        grounds, got = self.grounds, self.got
+        if grounds.is_label(got):
             return self._by_words(self.wanted)
         if self.reading.trace.case.images:
             return UNDECIDED
-        if mentioned := [option for option in self._other_options if self._mentions(option)]:
-            return self._lost(mentioned[0])
-        if (meant := self._meant_option) is not None:
-            return self._lost(meant)
+        if (option := _first(self._mentioned_option(), self._meant_option())) is not None:
+            return self._lost(option)
         if self._wanted_nothing:
-            return self._lost(None)
-        if is_words(self.got, self.field):
+            return ABSENT
+        if is_words(got, self.field):
             return UNDECIDED
-        rivals = self.source.rivals(self.got, self.field)
+        rivals = grounds.rivals(got)
         if original := self._begun_rival(rivals) or self._mangled_original():
-            return self._lost(original)
+            return self._changed(original)
         # A number may be computed from others, which a date or a country seldom is.
-        if self._is_short_form and not rivals and self._support(self.got).entails >= 1 - NO:
-            return SUPPORTED
-        if rivals and not _is_number(self.got):
+        if rivals and not _is_number(got):
             return Weighed("harmful", f"The input has {quote(rivals[0].text)}.")
-        return UNDECIDED
-
-    @property
-    def _wanted_nothing(self) -> bool:
-        if self.wanted is UNSEEN or not is_nothing(self.wanted):
-            return False
-        return self.certainty >= SURE or "null" in words(self.reading.source.text[-4000:])
-
-    @property
-    def _meant_option(self) -> Any:
-        """Another option, which the model was about to write in a spelling of its own."""
-        is_meant = self.wanted is not UNSEEN and self.certainty >= SURE
-        return self._option_for(self.wanted) if is_meant else None
+        is_known = grounds.is_short_form(got) and grounds.support(got)[0].entails >= SURELY
+        return SUPPORTED if is_known else UNDECIDED
 
     def _begun_rival(self, rivals: list[Mention]) -> str | None:
         """The input's "2.5 million", where the model had set out to write 2.5."""
-        if self.wanted is UNSEEN or self.certainty < LIKELY or len(str(self.wanted)) < 2:
+        if not self.is_seen or self.certainty < LIKELY or len(str(self.wanted)) < 2:
             return None
         return next((each.text for each in rivals if str(self.wanted) in words(each.text)), None)
 
     def _mangled_original(self) -> Any:
         """What the written value is a damaged copy of: 275 of 2.75, or 32105 of 3210575."""
-        was_meant = self.certainty >= SURE and self.wanted is not UNSEEN
+        was_meant = self.is_seen and self.certainty >= SURE
         if was_meant and _bare(self.got) and _bare(self.wanted) == _bare(self.got):
             return self.wanted  # though the model computed it
-        chunks = (chunk.strip(".,;:!?()\"'") for chunk in self.source.text.split())
+        chunks = (chunk.strip(".,;:!?()\"'") for chunk in self.grounds.source.text.split())
         return next((chunk for chunk in chunks if _mangles(chunk, self.got)), None)
 
+    # Words against words
+
     def _by_words(self, wanted: Any) -> Weighed:
-        got = self.got
+        grounds, got = self.grounds, self.got
         if is_escape(got):
-            fitting = self._fitting_option(1 - NO)
+            fitting = self._fitting_option(SURELY)
             return SUPPORTED if fitting is None else self._lost(fitting)
         is_phrase = isinstance(wanted, str) and 0 < len(words(wanted)) <= SHORT_WORDS
         pair = None
         if is_phrase and not isinstance(got, bool) and not is_nothing(wanted):
-            (pair,) = self._judged(self._claim(wanted, got))
-            if pair.entails >= YES and self._relation(wanted, got) is not Relation.DIFFERENT:
-                return JUDGED_SAME
-        from_input = self._support(got)
+            (pair,) = grounds.entailed_by(wanted, got)
+            if pair.entails >= YES and grounds.relation(wanted, got) is not Relation.DIFFERENT:
+                return self._unless_another_is_closer(wanted, pair)
+        (from_input,) = grounds.support(got)
         if from_input.entails >= YES:
             return SUPPORTED
         leans_to_it = from_input.entails >= NO and from_input.contradicts < YES
         if leans_to_it or (pair and pair.entails >= NO):
             return UNDECIDED
-        if isinstance(got, bool) and from_input.contradicts >= YES:
-            return self._lost(not got)
-        if (meant := self._meant_option) is not None:
-            return self._lost(meant)
-        is_ruled_out = pair is not None and self._rules_out(pair, wanted)
-        if is_ruled_out and (option := self._option_for(wanted)) is not None:
-            return self._lost(option)
-        least = YES if from_input.contradicts >= YES else 1 - NO
-        if (fitting := self._fitting_option(least)) is not None:
-            return self._lost(fitting)
-        if is_ruled_out and (self.certainty >= LIKELY or self._is_stated(wanted)):
-            return self._lost(wanted)
-        least = YES if is_ruled_out else FLATLY
-        if from_input.contradicts >= least and (is_ruled_out or self.field.key):
-            return Weighed("harmful", "The input speaks against what was written.")
-        return self._lost(None) if self._wanted_nothing else UNDECIDED
+        return self._ruled_out(wanted, pair, from_input)
 
-    def _rules_out(self, pair: Judgement, wanted: str) -> bool:
+    def _unless_another_is_closer(self, wanted: str, pair: Judgement) -> Weighed:
+        others = self.grounds.other_options(self.got)
+        if pair.entails >= FLATLY or not 0 < len(others) <= JUDGED_OPTIONS:
+            return JUDGED_SAME
+        shares = [each.entails for each in self.grounds.entailed_by(wanted, *others)]
+        if max(shares) <= pair.entails:
+            return JUDGED_SAME
+        closest = others[shares.index(max(shares))]
+        return self._lost(closest) if max(shares) >= pair.entails + NO else UNDECIDED
+
+    def _ruled_out(self, wanted: Any, pair: Judgement | None, from_input: Judgement) -> Weighed:
+        """Nothing speaks for the written label. It is harmed if something speaks against it."""
+        is_denied = from_input.contradicts >= YES
+        if isinstance(self.got, bool) and is_denied:
+            return self._lost(not self.got)
+        clashes = pair is not None and self._clashes(wanted, pair)
+        option = self._option_for(wanted) if clashes else self._meant_option()
+        if option is not None or (option := self._fitting_option(YES if is_denied else SURELY)):
+            return self._lost(option)
+        if clashes and (self.certainty >= LIKELY or self.grounds.is_stated(wanted)):
+            return self._lost(wanted)
+        if (clashes and is_denied) or (from_input.contradicts >= FLATLY and self.field.key):
+            return CONTRADICTED
+        return ABSENT if self._wanted_nothing else UNDECIDED
+
+    def _clashes(self, wanted: str, pair: Judgement) -> bool:
         """Whether `wanted` is this field's value in the input, and cannot be what was written."""
-        if pair.contradicts < YES and self._relation(wanted, self.got) is not Relation.DIFFERENT:
+        grounds = self.grounds
+        if pair.contradicts < YES and grounds.relation(wanted, self.got) is not Relation.DIFFERENT:
             return False
-        copied = self._is_given and wanted == self.wanted and self.certainty >= SURE
-        if not (self._is_stated(wanted) or copied or self._support(wanted).entails >= YES):
+        is_copied = self._is_given and wanted == self.wanted and self.certainty >= SURE
+        if not (
+            grounds.is_stated(wanted) or is_copied or grounds.support(wanted)[0].entails >= YES
+        ):
             return False
-        (backwards,) = self._judged(self._claim(self.got, wanted))
-        return backwards.entails < YES
+        return grounds.entailed_by(self.got, wanted)[0].entails < YES
 
     def _option_for(self, value: Any) -> Any:
-        same = (
-            each for each in self._other_options if self._relation(value, each) is Relation.SAME
-        )
-        return next(same, None)
+        others = self.grounds.other_options(self.got)
+        return next((each for each in others if self.grounds.are_same(value, each)), None)
+
+    def _meant_option(self) -> Any:
+        """Another option, which the model was about to write in a spelling of its own."""
+        return self._option_for(self.wanted) if self.is_seen and self.certainty >= SURE else None
+
+    def _mentioned_option(self) -> Any:
+        others = self.grounds.other_options(self.got)
+        return next((each for each in others if self.grounds.mentions(each)), None)
 
     def _fitting_option(self, least: float) -> Any:
         """Another option, which the input supports."""
-        others = self._other_options
-        if mentioned := [option for option in others if self._mentions(option)]:
-            return mentioned[0]
-        if not 0 < len(others) <= JUDGED_OPTIONS or not self._is_label:
+        others = self.grounds.other_options(self.got)
+        if (mentioned := self._mentioned_option()) is not None:
+            return mentioned
+        if not 0 < len(others) <= JUDGED_OPTIONS:
             return None
-        shares = [each.entails for each in self._supports(*others)]
+        shares = [each.entails for each in self.grounds.support(*others)]
         return others[shares.index(max(shares))] if max(shares) >= least else None
 
     def _lost(self, supported: Any) -> Weighed:
         if is_nothing(supported):
-            return Weighed("harmful", "The input gives no such value.")
-        if self.wanted is not UNSEEN and self._relation(self.wanted, supported) is Relation.SAME:
-            return Weighed("harmful", supported=supported)
-        return Weighed("harmful", f"The input supports {quote(supported)}.", supported)
-
-    # Asking the entailment model
-
-    def _judged(self, *claims: Claim) -> list[Judgement]:
-        return self.reading.inquiry.judged(*claims)
-
-    def _sentence(self, value: Any) -> str:
-        subject = in_words(self.field.key) or "answer"
-        if isinstance(value, bool):
-            return f"{subject}."
-        return f"The {subject} is {in_words(without_shared_start(value, self.field.options))}."
-
-    def _claim(self, premise: Any, hypothesis: Any) -> Claim:
-        return Claim(self._sentence(premise), self._sentence(hypothesis))
-
-    @cached_property
-    def _premise(self) -> str:
-        about = [self.field.key, self.got, "" if self.wanted is UNSEEN else self.wanted]
-        return premise_of(self.source, about)
-
-    def _supports(self, *values: Any) -> list[Judgement]:
-        """Whether the input says that this field has each value."""
-        judged = self._judged(*(Claim(self._premise, self._sentence(value)) for value in values))
-        return [
-            Judgement(each.claim, each.contradicts, each.entails) if value is False else each
-            for each, value in zip(judged, values, strict=True)
-        ]
-
-    def _support(self, value: Any) -> Judgement:
-        return self._supports(value)[0]
+            return ABSENT
+        code = self.grounds.code(supported)
+        if self.is_seen and self.grounds.are_same(self.wanted, supported):
+            return Weighed("harmful", supported=code)
+        return Weighed("harmful", f"The input supports {quote(code)}.", code)
 
 
-def is_escape(option: Any) -> bool:
-    return is_nothing(option) or str(option).casefold() in ESCAPES
+def _first(*values: Any) -> Any:
+    return next((value for value in values if value is not None), None)
+
+
+def _around(text: str, at: int) -> str:
+    """The word that `at` lies inside, or else the words on both sides of it."""
+    before, after = text[:at], text[at:]
+    if not before.strip() or not after.strip():
+        return ""
+    if before[-1].isalnum() and after[0].isalnum():
+        return re.findall(r"\w+\Z", before)[0] + re.findall(r"\A\w+", after)[0]
+    first = max(0, len(before.split()) - 2)
+    return " ".join(text.split()[first:][: SHORT_WORDS - 1]).strip(".,")
 
 
 def _is_number(value: Any) -> bool:
     return not isinstance(value, bool) and bool(re.fullmatch(r"-?[\d.,]+", str(value)))
+
+
+def _rounds_to(given: Any, got: Any) -> bool:
+    exact, rounded = (re.search(r"-?\d{1,15}(\.\d+)?", str(each)) for each in (given, got))
+    if not (exact and rounded):
+        return False
+    step = 10.0 ** -len((rounded[1] or ".")[1:])
+    return math.isclose(float(exact[0]), float(rounded[0]), abs_tol=step / 2 + 1e-12)
 
 
 def _bare(value: Any) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inspector.constraints.lookup import Lookup
@@ -11,6 +11,7 @@ from inspector.diagnosis.values import Field, Source, words
 from inspector.records.case import Case
 
 PREMISE_CHARACTERS = 700  # the entailment model was trained on short passages
+CODE_CHARACTERS = 4
 READ_CHARACTERS = 4000  # instructions stand at a prompt's two ends
 _SENTENCE = re.compile(r"(?<=[.!?。])\s+|\s*\n\s*")
 _EXAMPLE = r"(?i:\be\.g\.|\bfor example\b),? [^\s,;)]{1,40}"
@@ -81,22 +82,59 @@ def without_instructions(source: Source, field: Field, lookup: Lookup, path: Jso
     return source if text == source.text else Source(text)
 
 
-def without_shared_start(option: Any, options: Sequence[Any]) -> Any:
-    """`role-data-analyst` among `role-…` options says only "data analyst"."""
+def own_part(option: Any, options: Sequence[Any]) -> Any:
+    """What tells an option from its siblings: "jpeg" of `image/jpeg`, "admin" of `ROLE_ADMIN`."""
     if option not in options or len(options) < 2 or not all(isinstance(o, str) for o in options):
         return option
     shared = re.match(r".*[-_.:/ ]", os.path.commonprefix(list(options)))
     rest = option[shared.end() :] if shared else option
+    last = re.split(r"[/:.](?=\w)", rest)[-1]
+    if sum(each.endswith(last) for each in options) == 1:
+        rest = last
     return rest if re.search(r"[^\W\d]{3}", rest) else option
+
+
+def legend_of(text: str, field: Field, code: Any) -> dict[Any, str]:
+    """What each code stands for, where a text explains this one and another: `1 = low`."""
+    codes = field.options or (range(10) if isinstance(code, int) else ())
+    if isinstance(code, bool) or code not in codes or len(str(code)) > CODE_CHARACTERS:
+        return {}
+    known = {str(each): each for each in codes if len(str(each)) <= CODE_CHARACTERS}
+    name = rf"""(?<![\w.,$-])["']?(?P<code>{"|".join(map(re.escape, known))})(?![\w]|[.,]\d)["']?"""
+    gloss = r"""["']?(?P<gloss>[^\W\d_]+(?:[ -][^\W\d_]+){0,3}?)["']?"""
+    end = r"(?= ?(?:[,;.)\n]|\Z)| (?:and|or) )"
+    links = r" ?= ?| means | for | is |: | - | \(" if field.options else r" ?= ?| means | for "
+    for entry in (
+        f"{name}(?:{links}){gloss}{end}",
+        rf"(?:(?<=[,:;(\n] )|(?<=[(\n])){gloss}(?: ?= ?| \(){name}",
+    ):
+        legend = {known[found["code"]]: found["gloss"] for found in re.finditer(entry, _ends(text))}
+        if code in legend and len(set(legend.values())) == len(legend) >= min(
+            len(known), 3 if field.options else 2
+        ):
+            return legend
+    return {}
+
+
+def without_legend(source: Source, legend: Mapping[Any, str]) -> Source:
+    def blank(found: re.Match[str]) -> str:
+        return " " * len(found[0])
+
+    text = source.text
+    for code, gloss in legend.items():
+        one, other = re.escape(str(code)), re.escape(gloss)
+        text = re.sub(rf"\b(?:{one}\W+(?:\w+ )?\W*{other}|{other}\W+{one})\b", blank, text)
+    return Source(text)
 
 
 def stated_values(source: Source, key: str) -> list[str]:
     """What follows the key where the input is a form: `Breakfast: no`, `"floor": null`."""
     if not (name := r"[ _-]?".join(map(re.escape, in_words(key).split()))):
         return []
-    entry = rf"""(?i)\b{name}["']?[ \t]?[:=][ \t]*+((?:[^\n;|,.}}]|[,.](?=\w)){{1,80}}+)"""
-    values = (value.strip().strip("\"'") for value in re.findall(entry, source.text))
-    return [value for value in values if value]
+    entry = rf"""(?i)\b{name}["']?[ \t]?[:=][ \t]*+((?:[^\n;|.}}]|\.(?=\w)){{1,120}}+)"""
+    next_entry = r"""(?:,\s*["']?[^\W\d][\w ]{0,30}["']? ?:|,? +\w+=| {2,}|\t)"""
+    values = (re.split(next_entry, value)[0] for value in re.findall(entry, source.text))
+    return [bare for value in values if (bare := value.strip().strip("\"',"))]
 
 
 def premise_of(source: Source, about: list[Any]) -> str:
@@ -119,10 +157,22 @@ def premise_of(source: Source, about: list[Any]) -> str:
     return " ".join(sentences[index][:PREMISE_CHARACTERS] for index in sorted(kept))
 
 
-def asks_for_key(case: Case, key: str) -> bool:
-    name = re.escape(key)
-    asking = rf"""\b(keys?|fields?)\b[^.\n]{{0,300}}\b{name}\b|["'`]{name}["'`]"""
-    return bool(key and re.search(asking, f"{case.system or ''}\n{case.prompt}"))
+def asks_for_key(case: Case, key: str, beside: Sequence[str]) -> bool:
+    """Whether the prompt names a key as one: after "keys", in quotes, or in a row with others."""
+    if not key:
+        return False
+    name, text = re.escape(key), f"{_ends(case.system or '')}\n{_ends(case.prompt)}"
+    asking = [rf"\b(keys?|fields?)\b[^.\n]{{0,300}}\b{name}\b", rf"""["'`]{name}["'`]"""]
+    if others := "|".join(map(re.escape, beside[:50])):
+        joined = r"(?:,|,? (?:and|und|et|en|e|y|i|och|og|ve|и)) "
+        end = r"\b(?! ?[:=])"
+        asking += [rf"\b(?:{others}){joined}{name}{end}", rf"\b{name}{joined}(?:{others}){end}"]
+    return any(re.search(each, text) for each in asking)
+
+
+def asks_to_round(case: Case) -> bool:
+    text = f"{_ends(case.system or '')}\n{_ends(case.prompt)}"
+    return bool(re.search(r"(?i)\b(rounded|round (it|to|up|down|off|the)|nearest)\b", text))
 
 
 def tells(case: Case, texts: list[Any]) -> bool:

@@ -10,7 +10,8 @@ from inspector.constraints.edits import Action, Edit, type_of
 from inspector.core.files import to_json
 from inspector.core.json_paths import JsonPath, parse_path
 from inspector.core.text import quote
-from inspector.diagnosis.ladder import SHORT_WORDS, is_escape
+from inspector.diagnosis.grounds import is_escape
+from inspector.diagnosis.ladder import SHORT_WORDS
 from inspector.diagnosis.override import LISTS
 from inspector.diagnosis.prompt_text import tells
 from inspector.diagnosis.reading import Reading

@@ -8,9 +8,20 @@ from typing import Any
 from inspector.core.json_paths import JsonPath, format_path
 from inspector.core.text import quote
 from inspector.diagnosis import gaps
+from inspector.diagnosis.grounds import Grounds
+from inspector.diagnosis.inquiry import Unanswered
 from inspector.diagnosis.intent import Divergence, diverge
 from inspector.diagnosis.keys import key_finding
-from inspector.diagnosis.ladder import SHORT_WORDS, Weighed
+from inspector.diagnosis.ladder import (
+    CONTRADICTED,
+    NO,
+    SURE,
+    UNDECIDED,
+    UNJUDGED,
+    UNSEEN,
+    YES,
+    Weighed,
+)
 from inspector.diagnosis.override import Override, shown
 from inspector.diagnosis.scanner import Lexeme
 from inspector.diagnosis.values import Source, is_nothing
@@ -18,7 +29,6 @@ from inspector.records.finding import SEVERITIES, Blame, Finding, Kind
 from inspector.records.trace import Search
 
 WEIGHED_VALUES = 12
-COMMON_WORD = 4  # letters; any prompt has words this short
 
 
 def in_json(override: Override) -> Finding:
@@ -87,7 +97,7 @@ def _value(override: Override, divergence: Divergence, got: Lexeme) -> Finding:
     if closed_early and keyword is None and (found := _could_not_close(override, divergence, got)):
         return found
     story = f"Wanted {shown(wanted, divergence.shared)}, got {shown(got, divergence.shared)}"
-    weighed = _weigh_text(override, divergence, got)
+    weighed = override.weigh(path, got.value, wanted.value)
     kind = Kind.VALUE_BLOCKED
     if weighed.severity == "cosmetic":
         pass
@@ -103,26 +113,6 @@ def _value(override: Override, divergence: Divergence, got: Lexeme) -> Finding:
         why = f"{override.blocked} is not JSON there"
     details = {"keyword": keyword, "wanted": wanted.value, "got": got.value}
     return override.moved(kind, path, f"{story}: {why}.", weighed, **details)
-
-
-def _weigh_text(override: Override, divergence: Divergence, got: Lexeme) -> Weighed:
-    """A text that the input lacks as a whole is judged at the place where it was broken off."""
-    reading, wanted = override.reading, divergence.wanted[0]
-    weighed = override.weigh(got.path, got.value, wanted.value)
-    if weighed.severity != "suspect" or not wanted.quoted or reading.field(got.path).options:
-        return weighed
-    before, after = wanted.text[1 : divergence.shared], wanted.text[divergence.shared :]
-    in_mid_word = before[-1:].isalnum() and after[:1].isalnum()
-    first = max(0, len(before.split()) - (1 if in_mid_word else 2))
-    at_the_break = wanted.value.split()[first:][: 1 if in_mid_word else SHORT_WORDS]
-    is_telling = len(" ".join(at_the_break)) > COMMON_WORD
-    if (
-        before.strip()
-        and is_telling
-        and reading.gives(got.path, " ".join(at_the_break).strip(".,"))
-    ):
-        return Weighed("harmful", supported=wanted.value)
-    return weighed
 
 
 def _engine_gap(
@@ -193,16 +183,42 @@ def _forced_on(override: Override, got: Lexeme) -> Finding:
     if in_list and value and _pads(override, value):
         return override.finding(Kind.FORCED_ON, "harmful", parent, story, keyword=keyword)
     weighed = _worst_inside(override, got.path)
+    if weighed.severity == "cosmetic" and value and not is_nothing(value.value):
+        weighed = _filled_in(override, value, in_list) or weighed
     return override.moved(
         Kind.FORCED_ON, parent if in_list else got.path, story, weighed, keyword=keyword
     )
 
 
-def _worst_inside(override: Override, path: JsonPath) -> Weighed:
+def _filled_in(override: Override, value: Lexeme, in_list: bool) -> Weighed | None:
+    """The model was done, and then took some value from the input: perhaps that of another field."""
+    grounds = Grounds(override.reading, value.path, [value.value])
+    mentions = grounds.mentions(value.value)
+    if override.leading_score < SURE or not mentions:
+        return None
+    if any(grounds.mentions(value.value, entry) for entry in grounds.stated):
+        return None
+    if in_list:
+        written = override.reading.written.items()
+        others = (each for at, each in written if at[:-1] == value.path[:-1] and at != value.path)
+        if any(grounds.are_listed_together(each, value.value) for each in others):
+            return None
+        if grounds.stated:
+            return Weighed("harmful", f"The input lists only {quote(grounds.stated[0])}.")
+    try:
+        (judged,) = grounds.support(mentions[0].text)
+    except Unanswered:
+        return UNJUDGED
+    if judged.entails >= NO:
+        return None
+    return CONTRADICTED if judged.contradicts >= YES else UNDECIDED
+
+
+def _worst_inside(override: Override, path: JsonPath, wanted: Any = UNSEEN) -> Weighed:
     """For a value, a list or an object of which the probe shows no counterpart."""
     written = override.reading.written
     inside = [at for at in written if at[: len(path)] == path and not is_nothing(written[at])]
-    each = (override.weigh(at, written[at]) for at in inside[:WEIGHED_VALUES])
+    each = (override.weigh(at, written[at], wanted) for at in inside[:WEIGHED_VALUES])
     return min(each, key=lambda w: SEVERITIES.index(w.severity), default=Weighed("cosmetic"))
 
 
@@ -247,8 +263,10 @@ def _shape(override: Override, wanted: list[Lexeme], got: Lexeme) -> Finding:
     ]
     sample: Any = {"{": {}, "[": []}.get(first.text, first.value)
     if got.kind != "value":
-        weighed = _worst_inside(override, got.path)
-    elif (lost := _lost_items(override, first, inside)) is not None:
+        # In a list, each item stands in the place of the one value that it wanted.
+        is_item = got.text == "[" and first.kind == "value"
+        weighed = _worst_inside(override, got.path, first.value if is_item else UNSEEN)
+    elif (lost := _lost_item(override, first, inside, got)) is not None:
         weighed = Weighed("harmful", f"{shown(lost)} was lost.", lost.value)
     elif core := _wrapped_value(override, inside, got):
         weighed = override.weigh(got.path, got.value, core.value)
@@ -266,20 +284,24 @@ def _shape(override: Override, wanted: list[Lexeme], got: Lexeme) -> Finding:
     )
 
 
-def _lost_items(override: Override, opening: Lexeme, items: list[Lexeme]) -> Lexeme | None:
-    """Of a list of texts from the input, one that the single text written in its place lacks."""
-    reading = override.reading
-    if opening.text != "[" or not (got := reading.values.get(opening.path)) or not got.quoted:
-        return None
-    kept = [each for each in items if Source(got.value).mentions(each.value)]
-    return next(_new_values(override, [opening, *items]), None) if kept else None
+def _lost_item(
+    override: Override, opening: Lexeme, items: list[Lexeme], got: Lexeme
+) -> Lexeme | None:
+    """Of values that the input lists together, one that the single value written leaves out."""
+    grounds = Grounds(override.reading, got.path, [got.value])
+    kept = [each for each in items if grounds.mentions(each.value, str(got.value))]
+    left_out = (each for each in items if each.complete and each not in kept)
+    for item in left_out if opening.text == "[" else ():
+        if any(grounds.are_listed_together(each.value, item.value) for each in kept):
+            return item
+    return None
 
 
 def _wrapped_value(override: Override, inside: list[Lexeme], got: Lexeme) -> Lexeme | None:
     """In `{"value": -12, "unit": "C"}`, the one value from the input that is like the written."""
     alike = [each for each in inside if each.complete and each.quoted == got.quoted]
     given = [each for each in alike if override.reading.gives(got.path, each.value)]
-    return given[0] if len(given) == 1 else None
+    return given[0] if len(given) == 1 and given[0].value != got.value else None
 
 
 def _new_values(override: Override, wanted: list[Lexeme]) -> Iterator[Lexeme]:

@@ -9,7 +9,8 @@ from inspector.core.json_paths import covers, format_path, parse_path
 from inspector.core.text import quote
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
-from inspector.diagnosis.ladder import Ladder, is_escape
+from inspector.diagnosis.grounds import is_escape
+from inspector.diagnosis.ladder import Ladder
 from inspector.diagnosis.override import LISTS
 from inspector.diagnosis.rulings import ABOUT_THE_RUN, UNMET
 from inspector.diagnosis.values import Field, Relation, Source, compare, is_nothing

@@ -17,6 +17,8 @@ _SCALES = (
     ("left", "right"),
     ("debit", "credit"),
 )
+_CASE_SENSITIVE = ("password", "passcode", "secret", "token", "path")
+_HANDLES = ("user", "username", "handle", "login", "slug", "host", "hostname", "branch")
 _NUMBER = r"\p{Sc}?(\d{1,12}(?:\.\d{1,6})?)"
 _BANDS = (
     rf"{_NUMBER}[ _]?(?:-|_|to)[ _]?{_NUMBER}",
@@ -51,6 +53,21 @@ def _is_grouped(text: str) -> bool:
     return not is_prose and length >= (6 if pattern(r"\p{L}").search(text) else 9)
 
 
+def _is_verbatim(wanted: str, got: str, context: Context) -> bool:
+    """Whether a machine will read the text as it stands, as it does a password or a file name."""
+    if " " in wanted or " " in got:
+        return False
+    if wanted.casefold() == got.casefold():
+        is_mixed = pattern(r"\p{Ll}.*\p{Lu}").search(wanted) and pattern(r"\d").search(wanted)
+        return bool(is_mixed) or context.asks(*_CASE_SENSITIVE)
+    is_run_together = got.islower() and not pattern(r"[_-]").search(got)
+    return (
+        is_run_together
+        and bool(pattern(r"\p{Ll}[_-]\p{Ll}").search(wanted))
+        and ("_" in wanted or "." in wanted or context.asks(*_HANDLES))
+    )
+
+
 def lossless(wanted: str, got: str, context: Context) -> Comparison | None:
     """Both texts are `plain` already."""
     if wanted == got:
@@ -59,6 +76,8 @@ def lossless(wanted: str, got: str, context: Context) -> Comparison | None:
         paths = {pattern(r"^(\w+://)?[^/]*/?").sub("", text) for text in (wanted, got)}
         is_same = wanted.lower().removesuffix("/") == got.lower().removesuffix("/")
         return same("the same address") if is_same and len(paths) == 1 else None
+    if got not in context.options and _is_verbatim(wanted, got, context):
+        return None
     if wanted.casefold() == got.casefold():
         return same("only letter case differs")
     if _joined(wanted) == _joined(got):
@@ -129,11 +148,20 @@ def _initial(word: str) -> str:
     return word if set(word) == {"x"} else word[0]
 
 
+def _is_contracted(short: str, option: str) -> bool:
+    """Whether the input has the option in capitals and short: "CRIT", "DBG"."""
+    if not pattern(r"[A-Z]{3,5}").fullmatch(short) or len(option) <= len(short):
+        return False
+    return abbreviates(short, option, Context(options=(short,)))
+
+
 def abbreviated(wanted: str, got: str, context: Context) -> Comparison | None:
     fitting = [option for option in context.options if abbreviates(option, wanted, context)]
     longest = [option for option in fitting if len(option) == max(map(len, fitting))]
     if got in longest:
         return same("an abbreviation") if len(longest) == 1 else UNKNOWN
+    if not fitting and [o for o in context.options if _is_contracted(wanted, o)] == [got]:
+        return same("an abbreviation")
     parts = split_words(wanted)
     if (
         len(parts) > 1
@@ -177,6 +205,8 @@ def is_prose(text: str, context: Context) -> bool:
 def lossy(wanted: str, got: str, context: Context) -> Comparison:
     """For two texts that nothing has joined. Accents are information: José is not Jose."""
     one, other = _joined(wanted), _joined(got)
+    if one == other:
+        return different("other letter case" if len(wanted) == len(got) else "a lost separator")
     if unaccented(one) == unaccented(other):
         return different("other accents")
     if not one.isascii() and one.encode("ascii", "ignore").decode() == other != "":
