@@ -36,6 +36,12 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if share < 0.9995 else ">99.9%"
 
 
+def shared_start(texts: Sequence[str]) -> str:
+    """What all of them begin with."""
+    first, last = min(texts), max(texts)
+    return first[: shared_length(first, last)]
+
+
 def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
     """How many items both begin with."""
     differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)

@@ -77,10 +77,11 @@ def _not_in_schema(
         return "cosmetic", ""
     # Under a key that the model was never told of, the value may mean something else.
     is_related = {*words(in_words(got.value))} & {*words(in_words(name))}
-    if got.path in _homes(reading, value.value) and not (is_related or tells(case, [got.value])):
-        if not Ladder(reading, got.path, value.value).is_entailed():
-            return "suspect", f", and its value landed in {format_path(got.path)}"
-    return "cosmetic", ""
+    if is_related or tells(case, [got.value]) or got.path not in _homes(reading, value.value):
+        return "cosmetic", ""
+    if Ladder(reading, got.path, value.value).is_entailed():
+        return "cosmetic", ""
+    return "suspect", f", and its value landed in {format_path(got.path)}"
 
 
 def _out_of_order(

@@ -23,6 +23,7 @@ from inspector.diagnosis.values import (
     compare_typed,
     is_nothing,
     is_words,
+    unaccented,
     words,
 )
 from inspector.records.finding import Severity
@@ -200,18 +201,27 @@ class Ladder:
             return SUPPORTED if for_got.entails >= YES else UNDECIDED
         is_short = self.is_seen and 0 < len(words(wanted)) <= SHORT_WORDS
         if not is_short or is_nothing(wanted):
-            return SUPPORTED
+            return self._unless_denied(written)
         is_sure = self.certainty >= SURE
         is_rival = any(each in grounds.rivals(self.got) for each in self._wanted_mentions)
         are_words = is_words(wanted, self.field) and is_words(self.got, self.field)
         if sum([self._is_given, is_sure, is_rival or are_words]) < 2:
-            return SUPPORTED
+            return self._unless_denied(written)
         for_got, for_wanted = grounds.support(written, wanted)
         if for_wanted.entails >= YES and for_got.entails < NO:
             return self._lost(wanted)
         speaks_for_wanted = for_wanted.entails >= YES or (is_rival and for_got.entails < YES)
         if speaks_for_wanted and is_sure:
             return Weighed("suspect", "The input has both values.")
+        return SUPPORTED
+
+    def _unless_denied(self, written: str) -> Weighed:
+        """The probe is no guide here, so a value with rivals must stand by the input alone."""
+        if self._is_item or not self.grounds.rivals(self.got):
+            return SUPPORTED
+        (judged,) = self.grounds.support(written)
+        if judged.entails < NO and judged.contradicts >= SURELY:
+            return Weighed("suspect", "The input seems to give this value for something else.")
         return SUPPORTED
 
     # The input does not have the written value
@@ -226,15 +236,19 @@ class Ladder:
             return self._lost(given)
         if grounds.is_label(got):
             return self._by_words(given)
-        if is_said and grounds.is_short_form(got):
-            if grounds.entailed_by(given, got)[0].entails >= SURELY:
-                return JUDGED_SAME
+        is_abbreviation = is_said and grounds.is_short_form(got)
+        if is_abbreviation and grounds.entailed_by(given, got)[0].entails >= SURELY:
+            return JUDGED_SAME
         if is_said and _is_number(got):
             return self._unsupported()  # "excellent" may well be 5
-        was_being_copied = shared_length(str(given), str(got)) > 1
-        if grounds.relation(given, got) is Relation.DIFFERENT or was_being_copied:
+        if grounds.relation(given, got) is Relation.DIFFERENT or _begin_alike(given, got):
             return self._changed(given)
-        return self._by_words(given) if is_said and is_words(got, field) else self._unsupported()
+        are_words = is_said and is_words(got, field)
+        weighed = self._by_words(given) if are_words else self._unsupported()
+        # "Müller" may be spelled "Mueller", and may be broken off at the accent.
+        if weighed is UNDECIDED and _begin_alike(unaccented(str(given)), got):
+            return self._changed(given)
+        return weighed
 
     def _changed(self, given: Any) -> Weighed:
         """Two values that differ, unless the prompt asks for the one to be made of the other."""
@@ -308,6 +322,8 @@ class Ladder:
 
     def _unless_another_is_closer(self, wanted: str, pair: Judgement) -> Weighed:
         others = self.grounds.other_options(self.got)
+        if pair.entails < SURELY and self.grounds.support(self.got)[0].contradicts >= YES:
+            return UNDECIDED
         if pair.entails >= FLATLY or not 0 < len(others) <= JUDGED_OPTIONS:
             return JUDGED_SAME
         shares = [each.entails for each in self.grounds.entailed_by(wanted, *others)]
@@ -376,6 +392,11 @@ class Ladder:
 
 def _first(*values: Any) -> Any:
     return next((value for value in values if value is not None), None)
+
+
+def _begin_alike(given: Any, got: Any) -> bool:
+    """Whether the model was copying the one when the mask made it the other."""
+    return shared_length(str(given), str(got)) > 1
 
 
 def _around(text: str, at: int) -> str:

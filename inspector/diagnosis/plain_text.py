@@ -49,10 +49,10 @@ def _in_mid_answer(override: Override, before: str, wanted: str, ahead: str) -> 
             return _changed(override, Kind.FORCED_ON, _plain(stem), written)
         return _changed(override, Kind.VALUE_BLOCKED, _plain(word), written)
     is_next_word = wanted[:1].isspace() or not words(word)[len(words(stem)) :]
-    if is_next_word and word.startswith(stem) and not word[len(stem) :][:1].isalnum():
-        if not _goes_on(override, word):
-            message = f"Wanted to go on after the answer: {quote(wanted)}."
-            return override.finding(Kind.LAYOUT, "cosmetic", (), message)
+    stem_is_whole = word.startswith(stem) and not word[len(stem) :][:1].isalnum()
+    if is_next_word and stem_is_whole and not _goes_on(override, word):
+        message = f"Wanted to go on after the answer: {quote(wanted)}."
+        return override.finding(Kind.LAYOUT, "cosmetic", (), message)
     return _changed(override, Kind.CUT_SHORT, _plain(word), written)
 
 

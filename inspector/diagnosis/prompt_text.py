@@ -1,12 +1,12 @@
 """What a prompt says about one field."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inspector.constraints.lookup import Lookup
 from inspector.core.json_paths import JsonPath
+from inspector.core.text import shared_start
 from inspector.diagnosis.values import Field, Source, words
 from inspector.records.case import Case
 
@@ -15,6 +15,7 @@ CODE_CHARACTERS = 4
 READ_CHARACTERS = 4000  # instructions stand at a prompt's two ends
 _SENTENCE = re.compile(r"(?<=[.!?。])\s+|\s*\n\s*")
 _EXAMPLE = r"(?i:\be\.g\.|\bfor example\b),? [^\s,;)]{1,40}"
+_GLOSS = r"""["']?(?P<gloss>[^\W\d_]+(?:[ -][^\W\d_]+){0,3}?)["']?"""
 _QUESTION = re.compile(
     r"\b(?:which|what)\s+(?:(?:is|was|are|were)\s+(?:the|its|his|her|their)\s+)?"
     r"(?!is\b|was\b|are\b|were\b)(\w+(?: \w+(?=\?| of\b| for\b))?)",
@@ -86,7 +87,7 @@ def own_part(option: Any, options: Sequence[Any]) -> Any:
     """What tells an option from its siblings: "jpeg" of `image/jpeg`, "admin" of `ROLE_ADMIN`."""
     if option not in options or len(options) < 2 or not all(isinstance(o, str) for o in options):
         return option
-    shared = re.match(r".*[-_.:/ ]", os.path.commonprefix(list(options)))
+    shared = re.match(r".*[-_.:/ ]", shared_start(options))
     rest = option[shared.end() :] if shared else option
     last = re.split(r"[/:.](?=\w)", rest)[-1]
     if sum(each.endswith(last) for each in options) == 1:
@@ -100,18 +101,18 @@ def legend_of(text: str, field: Field, code: Any) -> dict[Any, str]:
     if isinstance(code, bool) or code not in codes or len(str(code)) > CODE_CHARACTERS:
         return {}
     known = {str(each): each for each in codes if len(str(each)) <= CODE_CHARACTERS}
-    name = rf"""(?<![\w.,$-])["']?(?P<code>{"|".join(map(re.escape, known))})(?![\w]|[.,]\d)["']?"""
-    gloss = r"""["']?(?P<gloss>[^\W\d_]+(?:[ -][^\W\d_]+){0,3}?)["']?"""
-    end = r"(?= ?(?:[,;.)\n]|\Z)| (?:and|or) )"
-    links = r" ?= ?| means | for | is |: | - | \(" if field.options else r" ?= ?| means | for "
-    for entry in (
-        f"{name}(?:{links}){gloss}{end}",
-        rf"(?:(?<=[,:;(\n] )|(?<=[(\n])){gloss}(?: ?= ?| \(){name}",
-    ):
+    names = "|".join(map(re.escape, known))
+    name = rf"""(?<![\w.,$-])["']?(?P<code>{names})(?!\w|[.,]\d)["']?"""
+    # Weaker links are taken only among listed options, and then three entries are needed.
+    links, least = r" ?= ?| means | for ", 2
+    if field.options:
+        links, least = rf"{links}| is |: | - | \(", min(len(known), 3)
+    code_first = rf"{name}(?:{links}){_GLOSS}(?= ?(?:[,;.)\n]|\Z)| (?:and|or) )"
+    gloss_first = rf"(?:(?<=[,:;(\n] )|(?<=[(\n])){_GLOSS}(?: ?= ?| \(){name}"
+    for entry in (code_first, gloss_first):
         legend = {known[found["code"]]: found["gloss"] for found in re.finditer(entry, _ends(text))}
-        if code in legend and len(set(legend.values())) == len(legend) >= min(
-            len(known), 3 if field.options else 2
-        ):
+        are_distinct = len(set(legend.values())) == len(legend)
+        if code in legend and are_distinct and len(legend) >= least:
             return legend
     return {}
 

@@ -1,7 +1,6 @@
 """Edits to a constraint, so that it allows what the input supports."""
 
 import math
-import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 from inspector.constraints.edits import Action, Edit, type_of
 from inspector.core.files import to_json
 from inspector.core.json_paths import JsonPath, parse_path
-from inspector.core.text import quote
+from inspector.core.text import quote, shared_start
 from inspector.diagnosis.grounds import is_escape
 from inspector.diagnosis.ladder import SHORT_WORDS
 from inspector.diagnosis.override import LISTS
@@ -111,7 +110,7 @@ def new_option(value: Any, field: Field) -> Any:
 
 
 def in_style(text: str, siblings: Sequence[str]) -> str:
-    shared = re.match(r".*[-_]", os.path.commonprefix(list(siblings))) if siblings[1:] else None
+    shared = re.match(r".*[-_]", shared_start(siblings)) if siblings[1:] else None
     start = shared[0] if shared and not text.lower().startswith(shared[0][:-1].lower()) else ""
     joined = " ".join(siblings)
     if re.fullmatch(r"[\w -]+", text):

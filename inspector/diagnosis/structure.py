@@ -191,7 +191,7 @@ def _forced_on(override: Override, got: Lexeme) -> Finding:
 
 
 def _filled_in(override: Override, value: Lexeme, in_list: bool) -> Weighed | None:
-    """The model was done, and then took some value from the input: perhaps that of another field."""
+    """The model was done, and then took a value from the input: perhaps another field's."""
     grounds = Grounds(override.reading, value.path, [value.value])
     mentions = grounds.mentions(value.value)
     if override.leading_score < SURE or not mentions:
@@ -288,10 +288,16 @@ def _lost_item(
     override: Override, opening: Lexeme, items: list[Lexeme], got: Lexeme
 ) -> Lexeme | None:
     """Of values that the input lists together, one that the single value written leaves out."""
+    if opening.text != "[":
+        return None
     grounds = Grounds(override.reading, got.path, [got.value])
     kept = [each for each in items if grounds.mentions(each.value, str(got.value))]
-    left_out = (each for each in items if each.complete and each not in kept)
-    for item in left_out if opening.text == "[" else ():
+    elsewhere = [value for path, value in override.reading.written.items() if path != got.path]
+    for item in items:
+        if not item.complete or item in kept:
+            continue
+        if any(grounds.mentions(value, str(item.value)) for value in elsewhere):
+            continue
         if any(grounds.are_listed_together(each.value, item.value) for each in kept):
             return item
     return None

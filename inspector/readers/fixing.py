@@ -19,7 +19,7 @@ def fixes_of(trace: Diagnosed, finding: Finding | None = None) -> list[Fix]:
 
 def _in_source_if_possible(case: Case, edits: Sequence[Edit], written: Written) -> dict[str, Any]:
     source, name = case.schema_source, case.schema_class
-    if source and reader.source_fits(source, name, case.schema):
-        if patched := reader.patched_source(source, name, edits, written):
-            return reader.schema_keys(patched, name, like=case)
+    fits = source and reader.source_fits(source, name, case.schema)
+    if fits and (patched := reader.patched_source(source or "", name, edits, written)):
+        return reader.schema_keys(patched, name, like=case)
     return edited_keys(case, edits, written)

@@ -143,7 +143,7 @@ def _is_missing(finding: Finding, row: Row, case: Case) -> bool:
 
 
 def collapses(scorecard: Scorecard) -> Iterator[str]:
-    """A sentence for each field whose answers nearly all have one label, or one start of a label."""
+    """A sentence for each field whose answers nearly all have one label, or one prefix."""
     case, lookup = scorecard.case, Lookup(scorecard.case.schema)
     for path in dict.fromkeys(path for row in scorecard.ran for path in row.values):
         answers = [str(row.values[path]) for row in scorecard.ran if path in row.values]

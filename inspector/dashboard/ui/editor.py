@@ -105,8 +105,9 @@ def _requested_model(visit: Visit) -> None:
 
 def _carried_along(visit: Visit) -> None:
     """What the case holds that no field shows, and that counts for its verdict."""
+    mappings = counted(len(visit.draft["rulings"]), "mapping")
     described = {
-        "rulings": f"This case keeps your word on {counted(len(visit.draft['rulings']), 'mapping')}.",
+        "rulings": f"This case keeps your word on {mappings}.",
         "dropped": "This case is not quite the request that you pasted, so it earns no tick.",
     }
     for key, sentence in described.items():

@@ -41,16 +41,17 @@ def findings_panel(trace: Diagnosed) -> None:
 
 
 def ruling_buttons(finding: Finding, key: str) -> bool | None:
-    """The user's word on a mapping, if it was just given. Only what changes its standing is shown."""
+    """The user's word on a mapping, if just given. Only a word that changes anything is offered."""
     mapping = literal(f"{quote(finding.wanted, 30)} → {quote(finding.got, 30)}")
     for right, label, settled in (
         (True, "It's right", "cosmetic"),
         (False, "It's wrong", "harmful"),
     ):
         hint = f"Rule {mapping} {'right' if right else 'wrong'}. The case keeps your word."
-        if finding.severity != settled:
-            if st.button(label, key=f"rule-{key}-{right}", type="tertiary", help=hint):
-                return right
+        if finding.severity == settled:
+            continue
+        if st.button(label, key=f"rule-{key}-{right}", type="tertiary", help=hint):
+            return right
     return None
 
 
