@@ -1,12 +1,16 @@
 """Traces written by hand, for testing what reads them without any model."""
 
+import dataclasses
+import json
+
 import numpy as np
 
 import inspector
 from inspector import Trace
 from inspector.constraints.validation import Validation, validate
+from inspector.core.text import shared_length
 from inspector.records.step import record
-from inspector.records.trace import Attempt, Evidence, Probe, Provenance
+from inspector.records.trace import Attempt, Evidence, Judgement, Probe, Provenance
 
 STOP = "<stop>"
 HOSTILE = [
@@ -62,6 +66,36 @@ def scripted(prompt, *tokens, finished=True, **options):
 def object_of(**properties):
     typed = {key: {"type": v} if isinstance(v, str) else v for key, v in properties.items()}
     return {"type": "object", "properties": typed, "required": list(typed)}
+
+
+def moved(prompt, key, rule, wanted, got, **options):
+    """One field, in which the model wanted one value and the mask made it another."""
+    one, other = (json.dumps(each, ensure_ascii=False) + "}" for each in (wanted, got))
+    at = shared_length(one, other)
+    tokens = [f'{{"{key}": {other[:at]}', (other[at], one[at], one[at + 1 :]), other[at + 1 :]]
+    return scripted(prompt, *filter(None, tokens), schema=object_of(**{key: rule}), **options)
+
+
+def with_evidence_of(trace, **evidence):
+    return dataclasses.replace(trace, evidence=dataclasses.replace(trace.evidence, **evidence))
+
+
+def judged(trace, true=(), false=()):
+    """With the answers of a judge that knows only these words to be true, and those false."""
+
+    def answer(claim):
+        contradicts = any(word in claim.hypothesis or word in claim.premise for word in false)
+        entails = not contradicts and any(word in claim.hypothesis for word in true)
+        return Judgement(claim, 0.98 if entails else 0.01, 0.98 if contradicts else 0.01)
+
+    while claims := trace.inquiry.open_claims:
+        judgements = (*trace.evidence.judgements, *map(answer, claims))
+        trace = with_evidence_of(trace, judgements=judgements, judge="stub")
+    return trace
+
+
+def serious(trace):
+    return [(each.severity, each.kind, each.path) for each in trace.serious_findings]
 
 
 def hostile_trace():

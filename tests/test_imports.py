@@ -48,7 +48,7 @@ def test_the_command_starts_without_the_libraries_that_only_some_work_needs():
     "code",
     [
         "import inspector.cli.main",
-        f"import inspector; t = inspector.load({str(FIXTURES / 'trace-v1.json')!r}); "
+        f"import inspector; t = inspector.load({str(FIXTURES / 'trace-v2.json')!r}); "
         "t.findings, t.fixes(), t.table(), t.plot(), t._repr_html_()",
         "import app, inspector.dashboard.ui.run_tabs",
         "import inspector; assert len(inspector.check_text('12', regex='[0-9]+')) == 4",

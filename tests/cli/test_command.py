@@ -13,6 +13,7 @@ from inspector.cli.main import main
 from inspector.core.home import SAMPLES
 from inspector.core.tasks import Watcher
 from inspector.models import hub
+from inspector.models.judge import JUDGE_MODEL
 from inspector.readers.case_file import sample_files
 from inspector.records.settings import DEFAULT_MODEL
 
@@ -122,6 +123,7 @@ def test_prepared_models_travel_in_a_folder(command, tmp_path, monkeypatch):
     monkeypatch.setenv("LOGIT_INSPECTOR_HOME", str(tmp_path / "laptop"))
     monkeypatch.setattr("huggingface_hub.snapshot_download", None)  # any use of the Hub would fail
     command("prepare", "--from", tmp_path / "stick")
+    assert (hub.prepared_folder() / JUDGE_MODEL / "config.json").is_file()
     trace = inspector.run(PARCEL, schema=SCHEMA, model="class/SmolLM2-135M-Instruct")
     assert (trace.text, trace.provenance.revision) == ('{ "weight_kg": 275 }', revision)
 

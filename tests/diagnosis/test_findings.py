@@ -10,7 +10,7 @@ from inspector.diagnosis.shifts import Share
 from inspector.diagnosis.trials import Trial
 from inspector.records.settings import DEFAULT_MODEL
 from inspector.views.report import notebook_view
-from tests.scripted import STOP, object_of, scripted
+from tests.scripted import STOP, judged, object_of, scripted, serious
 
 TWO = object_of(a="integer", b="string")
 OPTIONAL = object_of(a="string", b="string") | {"required": []}
@@ -18,10 +18,6 @@ LIST = object_of(a={"type": "array", "items": {"type": "string"}, "maxItems": 1}
 DECIMAL = scripted(
     "It is 2.75", '{"a": ', "2", ("7", ".", "75}"), "5}", schema=object_of(a="integer")
 )
-
-
-def serious(trace):
-    return [(f.severity, f.kind, f.path) for f in trace.findings if f.severity != "cosmetic"]
 
 
 @pytest.mark.parametrize(
@@ -38,10 +34,20 @@ def serious(trace):
             "It is 7",
             TWO,
             ['{"a": 2', ("7", ".", '7, "b'), ', "b": "it"}'],
-            "suspect value-blocked $.a",
+            "harmful value-blocked $.a",
         ),
-        ("x then y", OPTIONAL, ['{"b": "x', ('"}', '",', ' "a": "y"}')], "harmful key-order $.a"),
-        ("x then y", OPTIONAL, ['{"', ("a", "b", '": "y"}'), '": "y"}'], "harmful key-order $.b"),
+        (
+            "elm, oak",
+            OPTIONAL,
+            ['{"b": "elm', ('"}', '",', ' "a": "oak"}')],
+            "harmful key-order $.a",
+        ),
+        (
+            "elm, oak",
+            OPTIONAL,
+            ['{"', ("a", "b", '": "oak"}'), '": "oak"}'],
+            "harmful key-order $.b",
+        ),
         (
             "red and blue",
             LIST,
@@ -113,12 +119,13 @@ def test_a_whole_answer_at_the_token_limit_is_not_cut_off(choices, level):
 
 
 def test_a_second_fix_keeps_the_first():
-    tokens = ['{"a": 2', ("7", ".", "75,"), '5, "b": "', ("x", "Rome", '"}'), '"}']
-    trace = scripted("2.75 in Rome", *tokens, schema=object_of(a="integer", b={"enum": ["x"]}))
+    tokens = ['{"a": 2', ("7", ".", "75,"), '5, "b": "', ("Oslo", "Rome", '"}'), '"}']
+    trace = scripted("2.75 in Rome", *tokens, schema=object_of(a="integer", b={"enum": ["Oslo"]}))
+    trace = judged(trace, true=["Rome"], false=["Oslo"])
     case = trace.case
     for finding in trace.findings:
         case = trace.fixes(finding)[0].apply_to_edited(trace.case, case)
-    assert case.schema == object_of(a="number", b={"enum": ["x", "Rome"]})
+    assert case.schema == object_of(a="number", b={"enum": ["Oslo", "Rome"]})
 
 
 def test_a_regex_is_diagnosed_by_the_word_that_was_broken_off():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from inspector.core.json_paths import format_path, parse_path
 from inspector.diagnosis.scanner import scan
-from inspector.diagnosis.values.source import Source
+from inspector.diagnosis.values import Relation, Source, compare
 from tests.scripted import object_of, scripted
 
 quick = settings(derandomize=True, max_examples=200, deadline=None)
@@ -53,7 +53,7 @@ def test_the_scanner_reads_anything_in_order(text):
     ],
 )
 def test_the_same_meaning(wanted, got):
-    assert same_meaning(wanted, got)
+    assert compare(wanted, got).relation is Relation.SAME
 
 
 @pytest.mark.parametrize(
@@ -72,13 +72,13 @@ def test_the_same_meaning(wanted, got):
     ],
 )
 def test_another_meaning(wanted, got):
-    assert not same_meaning(wanted, got)
+    assert compare(wanted, got).relation is not Relation.SAME
 
 
 def test_a_prompt_gives_whole_words_and_numbers_only():
     source = Source("The Hotel charges $1,250.50 for 2.75 nights. 窗外正在下雨")
-    assert all(map(source.gives, ["hotel", 1250.5, "2.75 nights", "下雨"]))
-    assert not any(map(source.gives, ["Hot", 275, 2, 75, "", None]))
+    assert all(map(source.mentions, ["hotel", 1250.5, "2.75 nights", "下雨"]))
+    assert not any(map(source.mentions, ["Hot", 275, 2, 75, "", None]))
 
 
 def test_each_step_has_a_path_and_role_and_a_token_can_span_two():

@@ -49,6 +49,22 @@ def test_a_case_of_version_1_opens_whole():
     assert {"version": 1, **case.to_dict()} == saved
 
 
+def test_a_trace_of_version_2_opens_whole():
+    trace = inspector.load(FIXTURES / "trace-v2.json")
+    assert trace.evidence.judge and trace.evidence.judgements
+    assert (trace.findings[0].severity, trace.findings[0].wanted) == ("harmful", "green")
+    saved = json.loads((FIXTURES / "trace-v2.json").read_text("utf-8"))
+    saved["version"] = trace_file.FORMAT_VERSION
+    assert holds_all_of(json.loads(trace_file.dumps(trace)), saved)
+
+
+def test_a_case_of_version_2_opens_whole():
+    case = inspector.load_case(FIXTURES / "case-v2.yaml")
+    saved = files.parse_data((FIXTURES / "case-v2.yaml").read_text("utf-8"))
+    assert case.rulings and case.dropped and case.schema_source
+    assert {"version": 2, **case.to_stored()} == saved
+
+
 def test_a_label_of_version_1_is_kept_in_the_note():
     case = read_case("version: 1\nprompt: Hi\nnote: Short.\nexpect: nothing harmful").case
     assert case.note == 'Short. Expected: "nothing harmful"'

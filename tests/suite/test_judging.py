@@ -13,7 +13,7 @@ from inspector.suite.expected import expectations, expected_columns, has_value
 from inspector.suite.row import Row
 from inspector.suite.rules import Accept
 from inspector.suite.scorecard import Scorecard, changes
-from inspector.suite.standings import Standings
+from inspector.suite.standings import Standings, with_users_word
 from inspector.suite.suite import suite_from_data
 from inspector.views.suite import sentences as suite_words
 from inspector.views.suite.frames import rows_csv
@@ -28,7 +28,8 @@ CASE = Case(prompt="{{note}}", schema=SCHEMA)
 
 
 def decimal(path="$.kg"):
-    return Finding("value-blocked", "harmful", 3, path, "Wanted 2.75.", "schema", "type", 2.75)
+    values = {"wanted": 2.75, "got": 275, "supported": 2.75}
+    return Finding("value-blocked", "harmful", 3, path, "Wanted 2.75.", "schema", "type", **values)
 
 
 FINE = {"valid": True}
@@ -41,9 +42,8 @@ def result(*rows, baseline=None, **rules):
     data = {"prompt": CASE.prompt, "schema": SCHEMA, "inputs": "note\nx\n", **rules}
     suite = suite_from_data(data, None)
     made = tuple(
-        Row(
-            **{"number": number, "inputs": {"note": str(number)}} | row,
-            accepted=accepted_in(row.get("findings", ()), suite),
+        with_users_word(
+            Row(**{"number": number, "inputs": {"note": str(number)}} | row), suite, suite.case
         )
         for number, row in enumerate(rows, 1)
     )
@@ -141,6 +141,7 @@ def test_a_plain_expected_column_is_scored_only_where_it_can_mean_one_field():
         ("$.kg", "25", False),
         ("$.grade", "A", False),
         ("$.grade", "A-", True),
+        ("$.grade", "a-", False),
         ("$.tags", ["Red", "big"], True),
         ("$.tags", ["red"], False),
         ("$.tags", [], False),
@@ -165,3 +166,69 @@ def test_exports_hold_any_text_inertly():
     assert "&lt;script&gt;x" in page
     assert "<script" not in page
     assert "\x1b" not in page
+
+
+def mapped(wanted="CHF", got="GBP", severity="harmful", **more):
+    details = {"keyword": "enum", "wanted": wanted, "got": got} | more
+    return FINE | {"findings": (Finding("value-blocked", severity, 3, "$.grade", "", **details),)}
+
+
+UNJUDGED = mapped("superb", "A", "suspect", unjudged=True)
+
+
+def test_a_group_counts_its_mappings():
+    (group,) = result(mapped("SEK"), mapped(), FINE, mapped(), mapped()).base.groups
+    assert list(map(str, group.mappings)) == ["CHF → GBP, 3 rows", "SEK → GBP, 1 row"]
+    assert group.mappings[0].rows == [2, 4, 5]
+
+
+def test_an_accepted_mapping_settles_only_its_own_rows():
+    judged = result(mapped(), mapped("SEK"), accept=[{"wanted": "CHF", "got": "GBP"}])
+    assert [bool(row.harmful) for row in judged.base.rows] == [False, True]
+
+
+def test_a_mapping_that_is_ruled_wrong_fails_the_gate():
+    row, rule = mapped(severity="suspect"), {"wanted": "CHF", "got": "GBP", "right": False}
+    assert result(row).passed
+    assert not result(row, accept=[rule]).passed
+
+
+def test_a_suite_keeps_the_rulings_of_its_case():
+    assert result(mapped(), rulings=[{"wanted": "CHF", "got": "GBP", "right": True}]).passed
+
+
+def test_a_field_that_has_its_expected_value_is_never_harmful():
+    wrong = [{"wanted": 2.75, "got": 3, "right": False}]
+    assert result(HARMED | RIGHT).passed
+    assert result(mapped(2.75, 3) | {"expected": {"$.grade": "3"}}, accept=wrong).passed
+    assert not result(HARMED | {"expected": {"$.grade": "A"}}).passed
+
+
+def test_a_suspect_value_that_is_not_the_expected_one_is_harmful():
+    (row,) = result(UNJUDGED | {"expected": {"$.grade": "A-"}, "wrong": ("$.grade",)}).base.rows
+    assert (len(row.harmful), row.unjudged) == (1, [])
+
+
+def test_a_gate_does_not_pass_words_that_nobody_judged():
+    judged = result(FINE, UNJUDGED, thresholds={"max_harmful": 1})
+    assert [check.measure for check in judged.checks if not check.passed] == ["judged"]
+    assert ElementTree.fromstring(junit(judged)).get("failures") != "0"
+    assert result(UNJUDGED, accept=[{"wanted": "superb", "got": "A"}]).passed
+
+
+@pytest.mark.parametrize(
+    ("answers", "note"),
+    [
+        (["card_lost"] * 9 + ["loan"], '9 of 10 answers for $.topic are "card_lost"'),
+        (["card_lost", "card_fee"] * 5, '10 of 10 answers for $.topic begin with "card_"'),
+        (["card_lost", "loan"] * 5, None),
+        (["card_lost"] * 3, None),
+    ],
+)
+def test_answers_that_collapse_onto_one_label_or_prefix_are_noted(answers, note):
+    schema = {"properties": {"topic": {"enum": ["card_lost", "card_fee", "loan"]}}}
+    rows = (Row(number=1, inputs={}, values={"$.topic": each}) for each in answers)
+    scorecard = Scorecard("base", CASE.replace(schema=schema), None, tuple(rows), len(answers))
+    standings = Standings(result().suite, {"base": scorecard})
+    noted = [each.partition(". ")[0] for each in standings.notes if "answers" in each]
+    assert noted == ([note] if note else [])

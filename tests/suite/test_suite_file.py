@@ -22,6 +22,16 @@ def test_a_version_1_suite_and_its_baseline_still_open():
     assert baseline.accuracy["$.weight_kg"].count == 1
 
 
+def test_a_version_2_suite_and_its_baseline_still_open():
+    suite = load_suite(FIXTURES / "suite-v2.yaml")
+    assert [(rule.wanted, rule.got, rule.right) for rule in suite.accept] == [("grey", "red", True)]
+    assert [(each.wanted, each.right) for each in suite.case.rulings] == [("pink", False)]
+    assert suite_from_data(parse_suite(suite.to_yaml()), None).to_dict() == suite.to_dict()
+    baseline = load_baseline(suite.baseline, suite)
+    assert [bool(row.harmful) for row in baseline.rows] == [False, True]
+    assert [str(each) for each in baseline.groups[0].mappings] == ["green → blue, 1 row"]
+
+
 def test_a_downloaded_suite_needs_no_other_file():
     suite = load_suite(SAMPLE.with_name("variants.yaml"))
     assert suite_from_data(parse_suite(suite.to_yaml()), None) == suite
@@ -59,6 +69,7 @@ def test_a_visitor_cannot_name_a_file(change, monkeypatch):
         ({"thresholds": {"min_accuracy": 0.9}}, "nothing to measure"),
         ({"accept": [{"kind": "decimal"}]}, "Unknown kind 'decimal'"),
         ({"accept": [{}]}, "Give a path, a kind, or both"),
+        ({"accept": [{"wanted": "CHF"}]}, "needs both values"),
         ({"variants": {"base": {}}}, "name is taken"),
         ({"variants": [{"name": "b", "prompt": "{{other}}"}]}, "other.*no such column"),
     ],
@@ -69,7 +80,7 @@ def test_a_slip_is_named(change, cause):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("version: 2", "Upgrade"), ("inputs: [{price: 2.50}]", "Put it in quotes")]
+    ("text", "cause"), [("version: 99", "Upgrade"), ("inputs: [{price: 2.50}]", "Put it in quotes")]
 )
 def test_a_file_that_would_be_misread_is_refused(text, cause):
     with pytest.raises(InspectorError, match=cause):
