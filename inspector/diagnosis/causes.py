@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from inspector.core.json_paths import format_path
+from inspector.core.json_paths import format_path, parse_path
 from inspector.diagnosis.arrangement import about_the_arrangement
 from inspector.diagnosis.choices import about_options, guesses
 from inspector.diagnosis.endings import about_the_run
@@ -81,7 +81,7 @@ def _without_echoes(reading: Reading, found: list[Finding]) -> Iterator[Finding]
     sound_from = {
         each.path: each.step
         for each in reversed(found)
-        if each.is_mapping and each.severity == "cosmetic"
+        if each.is_mapping and each.severity == "cosmetic" and not _is_made_up(reading, each)
     }
 
     def is_echo(finding: Finding) -> bool:
@@ -102,6 +102,12 @@ def _without_echoes(reading: Reading, found: list[Finding]) -> Iterator[Finding]
         )
 
     return (finding for finding in found if not is_echo(finding))
+
+
+def _is_made_up(reading: Reading, finding: Finding) -> bool:
+    """Whether the mask only respelled a value that is not from the input: "2020" as 2020."""
+    is_respelled = str(finding.wanted) == str(finding.got)
+    return is_respelled and not reading.gives(parse_path(finding.path), finding.got)
 
 
 def _family(finding: Finding) -> str:

@@ -99,6 +99,8 @@ def _broken_rule(reading: Reading, problem: Problem) -> Finding:
         finding = dataclasses.replace(
             finding, kind=Kind.ENGINE_GAP, keyword=keyword, message=f"{sentence} {message}"
         )
+    if any(each.keyword != problem.keyword for each in trace.validation.problems):
+        return finding  # another engine might block the text for the other rule alone
     search = Search(trace.answer, whole=True, allowing=False)
     return gaps.with_better_engine(reading, finding, search)
 

@@ -111,6 +111,12 @@ class Grounds:
             for each, value in zip(judged, values, strict=True)
         ]
 
+    def topics(self, *values: Any) -> list[Judgement]:
+        """Whether the input is about each value."""
+        named = (in_words(own_part(value, self.field.options)) for value in values)
+        claims = (Claim(self._premise, f"This text is about {name}.") for name in named)
+        return self.reading.inquiry.judged(*claims)
+
     def hedges(self, answer: str) -> Judgement:
         """Whether an answer such as "pending" is neither a yes nor a no."""
         claim = Claim(f"The answer is {answer}.", "The answer is uncertain.")

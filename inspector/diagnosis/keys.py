@@ -79,9 +79,11 @@ def _not_in_schema(
     is_related = {*words(in_words(got.value))} & {*words(in_words(name))}
     if is_related or tells(case, [got.value]) or got.path not in _homes(reading, value.value):
         return "cosmetic", ""
-    if Ladder(reading, got.path, value.value).is_entailed():
+    ladder = Ladder(reading, got.path, value.value)
+    if ladder.is_entailed():
         return "cosmetic", ""
-    return "suspect", f", and its value landed in {format_path(got.path)}"
+    severity: Severity = "harmful" if ladder.is_denied() else "suspect"
+    return severity, f", and its value landed in {format_path(got.path)}"
 
 
 def _out_of_order(

@@ -21,6 +21,7 @@ from inspector.diagnosis.values import (
     Relation,
     compare,
     compare_typed,
+    is_filler,
     is_nothing,
     is_words,
     unaccented,
@@ -38,6 +39,7 @@ READ_FROM_PICTURE = 0.8  # a picture cannot be searched, so the model's certaint
 SHORT_WORDS = 4  # a longer text is an echo of the prompt or a composition, not a label
 COMMON_WORD = 4  # letters; any prompt has words this short
 JUDGED_OPTIONS = 16
+DATE_PARTS = ("year", "month", "weekday", "day")
 OPERATORS = set("<>=≠≤≥")
 
 
@@ -68,7 +70,7 @@ class Ladder:
         certainty: float = 0.0,
     ) -> None:
         """`certainty` is the probability of the blocked token that led to `wanted`."""
-        self.reading, self.certainty = reading, certainty
+        self.reading, self.path, self.certainty = reading, path, certainty
         self._is_item = bool(path) and isinstance(path[-1], int)
         self.is_seen = wanted is not UNSEEN
         self.grounds = Grounds(reading, path, [got, wanted] if self.is_seen else [got])
@@ -91,6 +93,13 @@ class Ladder:
         if grounds.is_stated(got) or self._got_mentions:
             return True
         return (grounds.is_label(got) or grounds.is_short_form(got)) and self.is_entailed()
+
+    def is_denied(self) -> bool:
+        """Whether the input flatly says otherwise."""
+        try:
+            return self.grounds.support(self.got)[0].contradicts >= FLATLY
+        except Unanswered:
+            return False
 
     def is_entailed(self) -> bool:
         """Whether the input says that this field has the written value."""
@@ -117,6 +126,8 @@ class Ladder:
     @cached_property
     def _wanted_mentions(self) -> list[Mention]:
         """A text that the input lacks as a whole counts if it has the words where it broke off."""
+        if is_filler(self.wanted):
+            return []
         found = self.grounds.mentions(self.wanted)
         if found or not isinstance(self.wanted, str) or self.field.options:
             return found
@@ -177,13 +188,15 @@ class Ladder:
         if _is_number(got) and is_echo and not rivals:
             return SUPPORTED  # 18 of "18 years in the trade, lately as…"
         is_different = grounds.relation(whole, got) is Relation.DIFFERENT
-        if is_different or (rivals and not is_echo):
+        if is_different or (rivals and not is_echo) or _lost_its_letters(whole, got):
             return self._changed(whole)
         shorter = Weighed("suspect", "The input has more to it.", whole)
         if grounds.is_label(got):
             (pair,) = grounds.entailed_by(whole, got)
             if pair.entails < NO and pair.contradicts >= YES:
                 return self._lost(whole)
+            if str(got).isupper() and pair.entails >= SURELY and grounds.is_short_form(got):
+                return JUDGED_SAME  # TEMP for "temporary"
             if is_echo:
                 return SUPPORTED if pair.entails >= YES else shorter
         if not self._begins(whole):
@@ -200,6 +213,8 @@ class Ladder:
                 return ABSENT
             return SUPPORTED if for_got.entails >= YES else UNDECIDED
         is_short = self.is_seen and 0 < len(words(wanted)) <= SHORT_WORDS
+        if self._is_item:
+            return self._lost(wanted) if is_short and self._repeats_for(wanted) else SUPPORTED
         if not is_short or is_nothing(wanted):
             return self._unless_denied(written)
         is_sure = self.certainty >= SURE
@@ -215,9 +230,15 @@ class Ladder:
             return Weighed("suspect", "The input has both values.")
         return SUPPORTED
 
+    def _repeats_for(self, wanted: Any) -> bool:
+        """Whether an item stands twice in its list, which lacks the wanted one of the input."""
+        items = [value for at, value in self.reading.written.items() if at[:-1] == self.path[:-1]]
+        is_missing = not any(self.grounds.are_same(wanted, item) for item in items)
+        return self._is_given and is_missing and items.count(self.got) > 1
+
     def _unless_denied(self, written: str) -> Weighed:
         """The probe is no guide here, so a value with rivals must stand by the input alone."""
-        if self._is_item or not self.grounds.rivals(self.got):
+        if not self.grounds.rivals(self.got):
             return SUPPORTED
         (judged,) = self.grounds.support(written)
         if judged.entails < NO and judged.contradicts >= SURELY:
@@ -236,12 +257,12 @@ class Ladder:
             return self._lost(given)
         if grounds.is_label(got):
             return self._by_words(given)
-        is_abbreviation = is_said and grounds.is_short_form(got)
-        if is_abbreviation and grounds.entailed_by(given, got)[0].entails >= SURELY:
-            return JUDGED_SAME
+        if is_said and grounds.is_short_form(got) and (weighed := self._abbreviated(given)):
+            return weighed
         if is_said and _is_number(got):
             return self._unsupported()  # "excellent" may well be 5
-        if grounds.relation(given, got) is Relation.DIFFERENT or _begin_alike(given, got):
+        is_damaged = _begin_alike(given, got) or _lost_its_letters(given, got)
+        if grounds.relation(given, got) is Relation.DIFFERENT or is_damaged:
             return self._changed(given)
         are_words = is_said and is_words(got, field)
         weighed = self._by_words(given) if are_words else self._unsupported()
@@ -250,10 +271,24 @@ class Ladder:
             return self._changed(given)
         return weighed
 
+    def _abbreviated(self, given: str) -> Weighed | None:
+        """An option such as "MSc" or "DHL", in place of words."""
+        (pair,) = self.grounds.entailed_by(given, self.got)
+        short, long = self.got.casefold(), words(given)
+        if pair.entails >= SURELY:
+            return JUDGED_SAME
+        if any(word.startswith(short) for word in long):
+            return JUDGED_SAME if pair.entails >= YES else UNDECIDED
+        shares_an_initial = any(word[0] == short[0] for word in long)
+        if not shares_an_initial and self._clashes(given, pair):
+            return self._lost(given)
+        return None
+
     def _changed(self, given: Any) -> Weighed:
         """Two values that differ, unless the prompt asks for the one to be made of the other."""
         case, got = self.reading.trace.case, self.got
-        for part in ("year", "month", "weekday", "day"):
+        only_lost_a_unit = compare(given, got).relation is Relation.SAME
+        for part in () if only_lost_a_unit else DATE_PARTS:
             is_part = compare(given, got, Field(part)).relation is Relation.SAME
             if is_part and tells(case, [part]):
                 return Weighed("cosmetic", f"The prompt asks for the {part}.")
@@ -345,7 +380,21 @@ class Ladder:
             return self._lost(wanted)
         if (clashes and is_denied) or (from_input.contradicts >= FLATLY and self.field.key):
             return CONTRADICTED
-        return ABSENT if self._wanted_nothing else UNDECIDED
+        return ABSENT if self._wanted_nothing else self._by_topic(wanted)
+
+    def _by_topic(self, wanted: Any) -> Weighed:
+        """A class is seldom stated, but the input may plainly be about it, or about another."""
+        grounds, others = self.grounds, self.grounds.other_options(self.got)
+        if isinstance(self.got, bool) or not 0 < len(others) <= JUDGED_OPTIONS:
+            return UNDECIDED
+        if isinstance(wanted, str) and 0 < len(words(wanted)) <= SHORT_WORDS:
+            others.append(wanted)
+        own, *shares = (each.entails for each in grounds.topics(self.got, *others))
+        if own >= SURELY and max(shares) < YES:
+            return SUPPORTED
+        if own < NO and max(shares) >= SURELY:
+            return self._lost(others[shares.index(max(shares))])
+        return UNDECIDED
 
     def _clashes(self, wanted: str, pair: Judgement) -> bool:
         """Whether `wanted` is this field's value in the input, and cannot be what was written."""
@@ -397,6 +446,13 @@ def _first(*values: Any) -> Any:
 def _begin_alike(given: Any, got: Any) -> bool:
     """Whether the model was copying the one when the mask made it the other."""
     return shared_length(str(given), str(got)) > 1
+
+
+def _lost_its_letters(given: Any, got: Any) -> bool:
+    """As 821 of the reference "RB821M". One letter may be a mere label, as in "Q3"."""
+    code = str(given)
+    is_its_number = _is_number(got) and " " not in code and str(got) in code
+    return is_its_number and sum(map(str.isupper, code)) > 1
 
 
 def _around(text: str, at: int) -> str:

@@ -94,6 +94,8 @@ class Override:
         value, field, lookup = weighed.supported, self.reading.field(path), self.reading.lookup
         if weighed.severity != "harmful" or value is None:
             return "model"
+        if not (self.trace.case.images or self.reading.gives(path, value)):
+            return "model"  # another model may not work out this value
         spellings: Sequence[Any] = ()
         if keyword in LISTS:
             spellings = field.options

@@ -27,7 +27,7 @@ def in_text(override: Override) -> Finding:
     if not before.strip(' \n"'):
         return _at_start(override, wanted.strip(), answer)
     # An answer that begins with "The" or "I" catches the start of a sentence.
-    is_prose = len(words(before + wanted)) > PROSE_WORDS and len(words(before)) == 1
+    is_prose = _length(before + wanted) > PROSE_WORDS and len(words(before)) == 1
     if is_prose and words(ahead) and before.strip().isalpha():
         return _at_start(override, before + wanted, answer)
     if not words(wanted) and (override.probe.finished or wanted != override.probe.text):
@@ -88,7 +88,7 @@ def _valid_but_blocked(override: Override, before: str, wanted: str) -> Finding 
 
 
 def _at_start(override: Override, wanted: str, got: Any) -> Finding:
-    if len(words(wanted)) < PROSE_WORDS and words(wanted) and wanted[0] not in "`<{[":
+    if 0 < _length(wanted) < PROSE_WORDS and wanted[0] not in "`<{[":
         return _changed(override, Kind.VALUE_BLOCKED, _plain(wanted.rstrip(".")), got)
     field = override.reading.field(())
     is_same = compare(wanted, got, field).relation is Relation.SAME
@@ -106,6 +106,12 @@ def _at_start(override: Override, wanted: str, got: Any) -> Finding:
         weighed = Weighed("harmful", supported=named)
     wanted = override.probe.text if weighed.supported is None else weighed.supported
     return override.moved(Kind.PREAMBLE, (), story, weighed, wanted=wanted)
+
+
+def _length(text: str) -> int:
+    """In words. An address or a code is one, however many parts it has."""
+    count = len(words(text))
+    return min(count, len(text.split())) if text.isascii() else count
 
 
 def _denies(sentence: str) -> bool:

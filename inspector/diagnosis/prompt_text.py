@@ -25,7 +25,7 @@ _QUESTION = re.compile(
 
 def in_words(value: Any) -> str:
     """`billing_refund`, `billingRefund` and `BILLING_REFUND` as they would be said."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", str(value)).strip()
+    text = re.sub(r"(?<=[a-zA-Z][a-z])(?=[A-Z][a-z])|_", " ", str(value)).strip()
     if re.fullmatch(r"[a-z]+(-[a-z]+)+", text):
         text = text.replace("-", " ")
     is_identifier = text != str(value) or (text.isupper() and len(text) > 3)

@@ -3,7 +3,7 @@
 from inspector.diagnosis.values.comparing import code_like_options, compare, compare_typed, is_words
 from inspector.diagnosis.values.kinds import Comparison, Field, Relation
 from inspector.diagnosis.values.source import Mention, Source
-from inspector.diagnosis.values.wording import is_nothing, unaccented, words
+from inspector.diagnosis.values.wording import is_filler, is_nothing, unaccented, words
 
 __all__ = [
     "Comparison",
@@ -14,6 +14,7 @@ __all__ = [
     "code_like_options",
     "compare",
     "compare_typed",
+    "is_filler",
     "is_nothing",
     "is_words",
     "unaccented",

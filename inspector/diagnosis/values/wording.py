@@ -25,6 +25,7 @@ EVERYDAY = frozenset(
 )
 _NOTHING = (
     r"|-{1,2}|null|none|nil|nan|n/?a|n\.a|unknown|unspecified|undefined"
+    r"|tb[acd]|to be (announced|confirmed|decided|determined)"
     r"|(not|none)[ _-]?(specified|stated|given|provided|mentioned|available|applicable|known)"
 )
 _NO_MARKS = str.maketrans("", "", "_.,'-")
@@ -115,3 +116,9 @@ def split_words(text: str) -> list[str]:
 
 def is_nothing(value: Any) -> bool:
     return bool(pattern(_NOTHING).fullmatch(plain(text_of(value)).casefold()))
+
+
+def is_filler(value: Any) -> bool:
+    """Words such as "is a", which any prompt may hold, and which are no value."""
+    parts = value.split() if isinstance(value, str) else []
+    return len(parts) > 1 and EVERYDAY.issuperset(parts)
