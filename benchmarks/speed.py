@@ -10,6 +10,7 @@ from benchmarks.measuring import machine, print_ratio, timed, whole_command
 from benchmarks.recipe import Recipe
 from inspector.core.tasks import Watcher
 from inspector.decoding import local
+from inspector.models.judge import judge
 from inspector.models.model import model_for
 from inspector.records import trace_file
 from inspector.records.settings import DEFAULT_MODEL
@@ -27,6 +28,7 @@ class Bench:
         loaded = model_for(inspector.make_case("-", model=self.model), Watcher())
         loaded.network(Watcher()).tree.clear()
         local._memories.clear()
+        judge._answers.clear()
 
     def unseen(self, case):
         """The same constraint in other words, so that our side has to compile it again."""

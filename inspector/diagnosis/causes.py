@@ -44,7 +44,7 @@ def findings_of(reading: Reading) -> list[Finding]:
     for finding in _without_echoes(reading, found):
         causes.setdefault((finding.path, _family(finding)), []).append(finding)
     rulings = reading.trace.case.rulings
-    return worst_first([ruled(_merged(group), rulings) for group in causes.values()])
+    return worst_first([ruled(_merged(reading, group), rulings) for group in causes.values()])
 
 
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:
@@ -123,8 +123,8 @@ def _is_spelling(finding: Finding) -> bool:
     return finding.kind in SPELLINGS and finding.severity == "cosmetic"
 
 
-def _merged(group: list[Finding]) -> Finding:
-    worst, more = min(group, key=_precedence), ""
+def _merged(reading: Reading, group: list[Finding]) -> Finding:
+    worst, more = min(group, key=lambda each: _precedence(reading, each)), ""
     if _is_spelling(worst) and len(group) > 1:
         others = len(group) - 1
         more = f"{others} other steps are alike." if others > 1 else "One other step is alike."
@@ -133,7 +133,7 @@ def _merged(group: list[Finding]) -> Finding:
     return dataclasses.replace(worst, message=f"{worst.message} {more}".strip())
 
 
-def _precedence(finding: Finding) -> tuple[int, ...]:
+def _precedence(reading: Reading, finding: Finding) -> tuple[int, ...]:
     """Within a field, the first override is the cause: the later ones follow from it."""
     order = ORDER.get((finding.severity, finding.kind), 1)
     # One made-up value in place of another, or of none, says less than that the value is a guess.
@@ -141,4 +141,11 @@ def _precedence(finding: Finding) -> tuple[int, ...]:
     unasked = finding.kind == Kind.FORCED_ON and finding.keyword in ("required", "properties")
     if finding.severity == "suspect" and (retyped or unasked):
         order = ORDER["suspect", Kind.GUESS] + 1
-    return SEVERITIES.index(finding.severity), order, finding.step
+    return SEVERITIES.index(finding.severity), order, _is_stray(reading, finding), finding.step
+
+
+def _is_stray(reading: Reading, finding: Finding) -> bool:
+    """A wish for an object, or a harmless one for some odd value, says least about a field."""
+    if finding.severity == "cosmetic" and finding.is_mapping:
+        return not reading.gives(parse_path(finding.path), finding.wanted)
+    return finding.wanted == {}

@@ -81,7 +81,7 @@ class Ladder:
         if self.is_seen:
             relation, why = compare(self.wanted, self.got, self.field)
             if relation is Relation.SAME:
-                return Weighed("cosmetic", f"The meaning is the same: {why}.")
+                return Weighed("cosmetic", f"No change in meaning: {why}.")
         try:
             return self._against_input()
         except Unanswered:
@@ -376,7 +376,8 @@ class Ladder:
         option = self._option_for(wanted) if clashes else self._meant_option()
         if option is not None or (option := self._fitting_option(YES if is_denied else SURELY)):
             return self._lost(option)
-        if clashes and (self.certainty >= LIKELY or self.grounds.is_stated(wanted)):
+        is_meant = self.certainty >= LIKELY or (is_denied and self._is_given)
+        if clashes and (is_meant or self.grounds.is_stated(wanted)):
             return self._lost(wanted)
         if (clashes and is_denied) or (from_input.contradicts >= FLATLY and self.field.key):
             return CONTRADICTED

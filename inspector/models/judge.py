@@ -22,7 +22,7 @@ RETRY_SECONDS = 30  # with no network, a suite's rows must not each wait for a d
 
 
 @dataclass(frozen=True)
-class Asked:
+class PendingClaim:
     network: "Judge"
     claim: Claim
 
@@ -42,12 +42,12 @@ class Judge:
         known = {claim: self._answers.get(claim) for claim in claims}
         if new := [claim for claim, answer in known.items() if answer is None]:
             self._load(watcher)
-            replies = yield [Asked(self, claim) for claim in new]
+            replies = yield [PendingClaim(self, claim) for claim in new]
             for claim, reply in zip(new, replies, strict=True):
                 known[claim] = self._answers[claim] = self._judgement(claim, reply.logits)
         return [answer for answer in known.values() if answer]
 
-    def logits(self, questions: Sequence[Asked]) -> list[np.ndarray]:
+    def logits(self, questions: Sequence[PendingClaim]) -> list[np.ndarray]:
         import torch
 
         # Claims of like length go together, so that little of a batch is padding.

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import inspector
 from tests.browser.driving import SLOW, bars, fill, output, pick, press, run, serving, settle
-from tests.scripted import HOSTILE, hostile_trace, object_of
+from tests.scripted import HOSTILE, hostile_trace, judged, moved, object_of
 
 SCHEMA = "JSON Schema or Pydantic"
 PROMPT = "The shelf is 1.85 m tall. Reply in JSON with the key height_m."
@@ -27,6 +27,13 @@ def load(page, text):
     page.get_by_role("textbox", name="Paste a request").fill(text)
     press(page, "Load into the editor")
     expect(page.get_by_text("Loaded into the editor")).to_be_visible()
+
+
+def open_trace(page, server, trace, path):
+    trace.save(path)
+    page.goto(server.url)
+    press(page, "Import")
+    page.get_by_role("dialog").locator("input[type=file]").set_input_files(path)
 
 
 def tab(page, name):
@@ -106,7 +113,9 @@ def test_a_pasted_class_and_a_pasted_request_each_run(page, server):
     run(page)
     assert "1.85" in output(page)
     expect(page.locator(".li-verdict")).to_contain_text("xgrammar")
-    expect(page.locator(".li-note")).to_contain_text("your request names Qwen/Qwen3-8B")
+    notes = ["your request names Qwen/Qwen3-8B", "Not as in your request: presence_penalty"]
+    expect(page.locator(".li-note")).to_contain_text(notes)
+    expect(page.locator(".li-verdict")).to_contain_text("not run as given")
 
 
 def test_bad_input_is_named_and_kept_and_a_long_run_can_be_stopped(page, server):
@@ -175,12 +184,11 @@ def test_markup_stays_text_in_the_page_and_in_the_report(page, server, tmp_path)
     alarms = []
     page.on("dialog", lambda dialog: alarms.append(dialog.message))
     page.on("request", lambda request: request.url.endswith("/x") and alarms.append(request.url))
-    hostile_trace().save(tmp_path / "trace.json")
-    page.goto(server.url)
-    press(page, "Import")
-    page.get_by_role("dialog").locator("input[type=file]").set_input_files(tmp_path / "trace.json")
-    expect(page.locator(".li-output")).to_contain_text("</script>")
+    in_a_fix = moved("Tag: <script>", "tag", {"enum": ["x", "y"]}, "<script>", "x")
+    open_trace(page, server, judged(in_a_fix, false=["x"]), tmp_path / "fix.json")
     expect(page.get_by_role("button", name="Try:").first).to_contain_text(re.compile("<.?script"))
+    open_trace(page, server, hostile_trace(), tmp_path / "trace.json")
+    expect(page.locator(".li-output")).to_contain_text("</script>")
     for name in ("Table", "Fields", "Heatmap", "Fixes", "Prompt", "Export"):
         tab(page, name)
         assert (
@@ -203,3 +211,21 @@ def test_markup_stays_text_in_the_page_and_in_the_report(page, server, tmp_path)
     page.locator("#output [data-step]").nth(2).click()
     assert f"▶ {HOSTILE[0][:8].replace('<', '&lt;').replace('>', '&gt;')}" in " ".join(bars(page))
     assert alarms == []
+
+
+def test_one_click_rules_a_mapping_and_the_case_keeps_it(page, server):
+    example(page, server, "275")
+    fill(page, "Prompt", "The van is green. Reply in JSON with the key color.")
+    fill(page, SCHEMA, json.dumps(object_of(color={"enum": ["red", "blue"]})))
+    run(page)
+    verdict = page.locator(".li-verdict")
+    expect(verdict).to_contain_text("The constraint changed the answer")
+    press(page, "It's right")
+    expect(verdict).to_contain_text("did not change the answer")
+    expect(page.get_by_text(re.compile('You ruled "green" → "(red|blue)" right'))).to_be_visible()
+    run(page)
+    expect(verdict).to_contain_text("did not change the answer")
+    press(page, "Forget")
+    settle(page)
+    run(page)
+    expect(verdict).to_contain_text("The constraint changed the answer")

@@ -42,8 +42,10 @@ def pattern(text):
         ("The mill is in Austria.", "country", {"enum": ["AU", "DE"]}, "Austria", "AU"),
         ("Pay on Net 60 terms.", "terms", TERMS, "Net 60", "net_15"),
         ("Pay on Net 60 terms. Options: net_15, net_30.", "terms", TERMS, "Net 60", "net_15"),
+        ("The order is KX-5120.", "order", pattern(r"^\d+$"), "KX-5120", "5120"),
+        ("The launch is TBA.", "launch", {"format": "date"}, "TBA", "2024-01-01"),
     ],
-    ids=["currency", "operator", "sign", "dot", "zone", "country", "terms", "listed"],
+    ids=["currency", "operator", "sign", "dot", "zone", "country", "terms", "listed", "id", "tba"],
 )
 def test_a_value_that_changed_is_harmed_with_no_judge(prompt, key, rule, wanted, got):
     trace = moved(prompt, key, rule, wanted, got)
@@ -151,3 +153,30 @@ def test_only_a_mapping_can_be_ruled_on():
     assert serious(trace)[0][1] == "truncated"
     with pytest.raises(InspectorError, match="a wanted and a written value"):
         trace.ruled(trace.findings[0], True)
+
+
+def test_an_item_that_stands_twice_in_place_of_a_given_one_is_harmed():
+    schema = object_of(tools={"type": "array", "items": {"enum": ["saw", "drill"]}})
+    tokens = ['{"tools": ["saw", "', ("saw", "chisel", '"]}'), '"]}']
+    trace = scripted("Bring a saw and a chisel.", *tokens, schema=schema)
+    assert serious(trace) == [("harmful", "value-blocked", "$.tools[1]")]
+
+
+def test_a_list_s_item_that_another_field_holds_was_not_lost():
+    tokens = ['{"crates":', (" 12", " [", "12, 30]"), ', "kg": 30}']
+    trace = scripted(
+        "Crates and kg: 12, 30.", *tokens, schema=object_of(crates="integer", kg="integer")
+    )
+    assert "harmful" not in [each.severity for each in trace.findings]
+
+
+def test_an_address_under_a_regex_is_one_value_and_no_sentence():
+    tokens = ["ida", ("berg", ".", "berg@example.net"), "@example.net"]
+    trace = scripted("Copy this: ida.berg@example.net", *tokens, regex=r"[a-z]+@example\.net")
+    assert serious(trace) == [("harmful", "value-blocked", "$")]
+
+
+def test_words_that_any_prompt_has_are_no_lost_value():
+    tokens = ["A week", " is", (" 7", " a", " unit"), " days"]
+    trace = scripted("How long is a week?", *tokens, regex=r"A week is \d days")
+    assert trace.verdict.level == "suspect"

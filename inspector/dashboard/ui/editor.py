@@ -8,7 +8,7 @@ import streamlit as st
 
 from inspector.api import jobs
 from inspector.core.pictures import to_data_url
-from inspector.core.text import counted
+from inspector.core.text import quote
 from inspector.dashboard.ui import dialogs, form
 from inspector.dashboard.ui.browser import save_while_typing
 from inspector.dashboard.ui.parts import literal, refusals, show
@@ -18,6 +18,7 @@ from inspector.readers.case_file import load_case, sample_files
 from inspector.records.case import OFFERS, value_type
 from inspector.records.settings import MODELS
 
+SHOWN_RULINGS = 3
 CONSTRAINT_HINTS = {
     "schema": "JSON, YAML, or Pydantic classes (read, never run)",
     "regex": r"\d{4}-\d{2}-\d{2}",
@@ -105,9 +106,8 @@ def _requested_model(visit: Visit) -> None:
 
 def _carried_along(visit: Visit) -> None:
     """What the case holds that no field shows, and that counts for its verdict."""
-    mappings = counted(len(visit.draft["rulings"]), "mapping")
     described = {
-        "rulings": f"This case keeps your word on {mappings}.",
+        "rulings": f"You ruled {_rulings_in_brief(visit.draft['rulings'])}.",
         "dropped": "This case is not quite the request that you pasted, so it earns no tick.",
     }
     for key, sentence in described.items():
@@ -117,6 +117,17 @@ def _carried_along(visit: Visit) -> None:
                 if st.button("Forget", key=f"forget-{key}", type="tertiary"):
                     visit.set(**{key: []})
                     st.rerun()
+
+
+def _rulings_in_brief(rulings: list[dict[str, Any]]) -> str:
+    latest = [
+        f"{quote(each.get('wanted'), 20)} → {quote(each.get('got'), 20)} "
+        f"{'right' if each.get('right') else 'wrong'}"
+        for each in rulings[-SHOWN_RULINGS:]
+    ]
+    if earlier := len(rulings) - len(latest):
+        latest.append(f"and {earlier} more")
+    return ", ".join(latest)
 
 
 def _messages(visit: Visit) -> None:

@@ -126,7 +126,21 @@ def _findings(visit: Visit, result: Standings, scorecard: Scorecard, version: Ha
                 with st.container(border=True):
                     _trial(visit, result.suite, fix, (version, index))
     show_suite("folded_groups", serious[GROUPS:], "more")
+    _harmless_mappings(visit, scorecard)
     show_suite("cosmetic", scorecard)
+
+
+def _harmless_mappings(visit: Visit, scorecard: Scorecard) -> None:
+    groups = [each for each in scorecard.groups if each.severity == "cosmetic" and each.mappings]
+    if not groups:
+        return
+    count = sum(len(group.mappings) for group in groups)
+    title = f"{counted(count, 'value')} changed, with no harm"
+    harmless = st.expander(title, type="compact", key="suite-harmless", on_change="rerun")
+    with harmless:
+        for index, group in enumerate(groups[:GROUPS] if harmless.open else (), GROUPS):
+            show("faint", group.path)
+            _mappings(visit, group, index)
 
 
 def _mappings(visit: Visit, group: Group, index: int) -> None:

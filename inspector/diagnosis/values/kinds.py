@@ -41,7 +41,7 @@ def different(why: str) -> Comparison:
     return Comparison(Relation.DIFFERENT, why)
 
 
-class Context(NamedTuple):
+class Cues(NamedTuple):
     """A field as the readers want it: in words, and hashable so that they can cache."""
 
     key: tuple[str, ...] = ()
@@ -50,7 +50,7 @@ class Context(NamedTuple):
     description: str = ""
 
     @classmethod
-    def of(cls, field: Field) -> "Context":
+    def of(cls, field: Field) -> "Cues":
         options = tuple(plain(text_of(option)) for option in field.options)
         return cls(tuple(split_words(field.key)), options, field.format, field.description)
 
@@ -69,16 +69,16 @@ class Found(NamedTuple):
 class ValueKind(NamedTuple):
     """Each reading has `sure`, which is false for one that is possible but not the usual one."""
 
-    read: Callable[[str, Context], Sequence[Any]]
+    read: Callable[[str, Cues], Sequence[Any]]
     scan: Callable[[str], Iterable[Found]]
-    relate: Callable[[Any, Any, Context], Comparison]
+    relate: Callable[[Any, Any, Cues], Comparison]
 
-    def judge(self, wanted: Sequence[Any], got: Sequence[Any], context: Context) -> Comparison:
+    def judge(self, wanted: Sequence[Any], got: Sequence[Any], cues: Cues) -> Comparison:
         """The same if any two sure readings are; different only if all readings are."""
         results = []
         for one in wanted:
             for other in got:
-                result = self.relate(one, other, context)
+                result = self.relate(one, other, cues)
                 doubtful = result.relation is Relation.SAME and not (one.sure and other.sure)
                 results.append(UNKNOWN if doubtful else result)
         return kindest(results)

@@ -15,7 +15,7 @@ from inspector.diagnosis.values import numbers, standards
 from inspector.diagnosis.values.kinds import (
     UNKNOWN,
     Comparison,
-    Context,
+    Cues,
     Found,
     Relation,
     ValueKind,
@@ -230,10 +230,10 @@ def _named_zone(name: str) -> dt.tzinfo | None:
 
 
 @lru_cache(maxsize=4096, typed=True)
-def read(text: str, context: Context) -> tuple[Moment, ...]:
-    if len(text) > 80 or context.asks("version"):
+def read(text: str, cues: Cues) -> tuple[Moment, ...]:
+    if len(text) > 80 or cues.asks("version"):
         return ()
-    text = _as_usually_written(text, context)
+    text = _as_usually_written(text, cues)
     if pattern(r"-?\d*\.?\d*").fullmatch(text) or not pattern(r"(?i)\d|noon|mid").search(text):
         return ()
     weekday = pattern(r"([\p{L}-]+)\.?,? ").match(text)
@@ -244,13 +244,13 @@ def read(text: str, context: Context) -> tuple[Moment, ...]:
     return tuple(reading for found in whole for reading in found.readings)
 
 
-def _as_usually_written(text: str, context: Context) -> str:
+def _as_usually_written(text: str, cues: Cues) -> str:
     """Forms that are moments only as a whole value, and not within a document."""
     if compact := pattern(r"((?:19|20)\d\d)(\d\d)(\d\d)").fullmatch(text):
         return "-".join(compact.groups())
-    if pattern(r"1\d{9}").fullmatch(text) and context.asks("timestamp", "epoch", "unix", "ts"):
+    if pattern(r"1\d{9}").fullmatch(text) and cues.asks("timestamp", "epoch", "unix", "ts"):
         return dt.datetime.fromtimestamp(int(text), dt.UTC).isoformat()
-    if pattern(r"\d\d/\d\d").fullmatch(text) and context.asks(
+    if pattern(r"\d\d/\d\d").fullmatch(text) and cues.asks(
         "expiry", "expires", "expiration", "exp"
     ):
         return text.replace("/", "/20")
@@ -264,19 +264,19 @@ def overlap(one: Moment, other: Moment) -> bool:
     return bool(one.month and other.month) or None not in (one.time, other.time)
 
 
-def part_asked(moment: Moment, context: Context) -> Decimal | None:
+def part_asked(moment: Moment, cues: Cues) -> Decimal | None:
     """The year, month, day or hour of a moment, if the key asks for it."""
     hour = None if moment.time is None else moment.time // 3600
     parts = {"year": moment.year, "month": moment.month, "day": moment.day, "hour": hour}
-    asked = [part for name, part in parts.items() if context.asks(name) and part is not None]
+    asked = [part for name, part in parts.items() if cues.asks(name) and part is not None]
     return Decimal(asked[0]) if asked and moment.sure else None
 
 
-def relate(wanted: Moment, got: Moment, context: Context) -> Comparison:
+def relate(wanted: Moment, got: Moment, cues: Cues) -> Comparison:
     are_instants = all(each.zone and each.year and each.day for each in (wanted, got))
     if are_instants and _instant(wanted) == _instant(got):
         return same("the same instant")
-    dates, times = _relate_dates(wanted, got, context), _relate_times(wanted, got, context)
+    dates, times = _relate_dates(wanted, got, cues), _relate_times(wanted, got, cues)
     for relation in (Relation.DIFFERENT, Relation.UNKNOWN):
         for result in (dates, times):
             if result.relation is relation:
@@ -291,12 +291,12 @@ def _instant(moment: Moment, month: int = 1) -> Decimal:
     return day.toordinal() * _DAY_LENGTH + (moment.time or Decimal(0)) - int(offset.total_seconds())
 
 
-def _relate_dates(wanted: Moment, got: Moment, context: Context) -> Comparison:
-    if not got.month and (context.format == "time" or context.asks("time")):
+def _relate_dates(wanted: Moment, got: Moment, cues: Cues) -> Comparison:
+    if not got.month and (cues.format == "time" or cues.asks("time")):
         return same("the same time")
     for part in ("month", "day", "year"):
         one, other = getattr(wanted, part), getattr(got, part)
-        if one == other or (other is None and part == "day" and context.asks("month")):
+        if one == other or (other is None and part == "day" and cues.asks("month")):
             continue
         if one is None:  # the rest of a text may well give the year, or the date of a time
             return different("an invented day") if part == "day" else UNKNOWN
@@ -305,9 +305,9 @@ def _relate_dates(wanted: Moment, got: Moment, context: Context) -> Comparison:
     return UNKNOWN if is_swapped else same("the same date")
 
 
-def _relate_times(wanted: Moment, got: Moment, context: Context) -> Comparison:
+def _relate_times(wanted: Moment, got: Moment, cues: Cues) -> Comparison:
     if wanted.time is None or got.time is None:
-        is_date = context.format == "date" or (context.asks("date") and not context.asks("time"))
+        is_date = cues.format == "date" or (cues.asks("date") and not cues.asks("time"))
         if (not wanted.time and not got.time) or (got.time is None and is_date):
             return same("the same date")
         return different("a lost time" if got.time is None else "an invented time")
@@ -320,8 +320,8 @@ def _relate_times(wanted: Moment, got: Moment, context: Context) -> Comparison:
             return UNKNOWN
         return different("another time zone" if wanted.time == got.time else "another time")
     if wanted.time != got.time:
-        return UNKNOWN if wanted.zone and context.asks("utc") else different("another time")
-    if wanted.zone and not (context.asks("utc") and wanted.zone == dt.UTC):
+        return UNKNOWN if wanted.zone and cues.asks("utc") else different("another time")
+    if wanted.zone and not (cues.asks("utc") and wanted.zone == dt.UTC):
         return different("a lost time zone")
     return UNKNOWN if got.zone else same("the same time")
 

@@ -11,7 +11,7 @@ from inspector.diagnosis.values import standards, units
 from inspector.diagnosis.values.kinds import (
     UNKNOWN,
     Comparison,
-    Context,
+    Cues,
     Found,
     Relation,
     ValueKind,
@@ -36,8 +36,8 @@ class Named(NamedTuple):
     hints: tuple[str, ...]  # words of a key that ask for this kind
     tables: Callable[[], tuple[Table, Table]]
 
-    def read(self, text: str, context: Context) -> tuple[Name, ...]:
-        return _read(self, text, context) if len(text) < 80 else ()
+    def read(self, text: str, cues: Cues) -> tuple[Name, ...]:
+        return _read(self, text, cues) if len(text) < 80 else ()
 
     def things(self, text: str) -> tuple[frozenset[str], bool]:
         """What a text may stand for, and whether as a code."""
@@ -67,22 +67,22 @@ class Named(NamedTuple):
                 spans.add((match.start() + part.start(), match.start() + part.end()))
         return (Found(start, end, ()) for start, end in sorted(spans))
 
-    def relate(self, wanted: Name, got: Name, context: Context) -> Comparison:
-        is_told = self in told(context)
+    def relate(self, wanted: Name, got: Name, cues: Cues) -> Comparison:
+        is_told = self in told(cues)
         if wanted.thing == got.thing:
             return UNKNOWN if wanted.is_code and got.is_code and not is_told else self._same()
         if self is LANGUAGES and wanted.thing[:2] == got.thing[:2]:
-            return self._relate_variants(wanted.thing, got.thing, context)
+            return self._relate_variants(wanted.thing, got.thing, cues)
         return different(f"another {self.noun}")
 
     def _same(self) -> Comparison:
         return same(f"the same {self.noun}")
 
-    def _relate_variants(self, wanted: str, got: str, context: Context) -> Comparison:
+    def _relate_variants(self, wanted: str, got: str, cues: Cues) -> Comparison:
         """English is "en-US" only where no other English is on offer."""
         if "_" in wanted and "_" in got:
             return different("another variant of the language")
-        offered = [thing for option in context.options for thing in self.things(option)[0]]
+        offered = [thing for option in cues.options for thing in self.things(option)[0]]
         return self._same() if [thing[:2] for thing in offered].count(got[:2]) == 1 else UNKNOWN
 
     @property
@@ -115,11 +115,11 @@ UNHINTED = (TRUTHS, MONTHS, WEEKDAYS, COUNTRIES, CURRENCIES, LANGUAGES, STATES, 
 
 
 @lru_cache(maxsize=4096)
-def _read(named: Named, text: str, context: Context) -> tuple[Name, ...]:
+def _read(named: Named, text: str, cues: Cues) -> tuple[Name, ...]:
     things, is_code = named.things(text)
     usual = things
     if named is CURRENCIES and len(things) > 1:  # "$": the one on offer, or else the usual one
-        offered = things & {option.upper() for option in context.options}
+        offered = things & {option.upper() for option in cues.options}
         usual = offered if len(offered) == 1 else standards.leading(things)
     readings = [Name(thing, is_code, thing in usual) for thing in sorted(things)]
     if named is WEEKDAYS and things and text.isdigit():  # weeks are also counted from 0, or Sunday
@@ -128,14 +128,14 @@ def _read(named: Named, text: str, context: Context) -> tuple[Name, ...]:
 
 
 @lru_cache(maxsize=256)
-def told(context: Context) -> tuple[Named, ...]:
+def told(cues: Cues) -> tuple[Named, ...]:
     """The kinds that a field holds, by its key or else by its options."""
-    options = [each for each in context.options if not is_nothing(each) and each.lower() != "other"]
+    options = [each for each in cues.options if not is_nothing(each) and each.lower() != "other"]
 
     def share(named: Named) -> float:
         return sum(bool(named.things(each)[0]) for each in options) / len(options)
 
-    hinted = [named for named in (*UNHINTED, REGIONS) if context.asks(*named.hints)]
+    hinted = [named for named in (*UNHINTED, REGIONS) if cues.asks(*named.hints)]
     hinted = [named for named in hinted if not options or share(named) > 0.5]
     if hinted or len(options) < 2 or all(each[:1].isdigit() for each in options):
         return tuple(hinted)
@@ -144,64 +144,64 @@ def told(context: Context) -> tuple[Named, ...]:
     return tuple(named for named in UNHINTED if share(named) >= 0.8)
 
 
-def compare(wanted: str, got: str, context: Context) -> Comparison | None:
+def compare(wanted: str, got: str, cues: Cues) -> Comparison | None:
     """None unless the two can be taken as of one kind."""
     results = []
-    for named in told(context) or UNHINTED:
-        others = named.read(got, context)
-        if not others and _is_invented(named, wanted, got, context):
+    for named in told(cues) or UNHINTED:
+        others = named.read(got, cues)
+        if not others and _is_invented(named, wanted, got, cues):
             return different(f"no {named.noun}'s code")
-        ones = named.read(wanted, context) if others else ()
+        ones = named.read(wanted, cues) if others else ()
         if not ones:
             continue
-        result = named.kind.judge(ones, others, context)
-        if named in told(context) or _is_evident(named, ones[0], others[0], result, context):
+        result = named.kind.judge(ones, others, cues)
+        if named in told(cues) or _is_evident(named, ones[0], others[0], result, cues):
             results.append(result)
     if not results:
         return None
     agree = [result for result in results if result.relation is not Relation.DIFFERENT]
-    if agree and len(agree) < len(results) and _is_ambiguous(wanted, got, context):
+    if agree and len(agree) < len(results) and _is_ambiguous(wanted, got, cues):
         return UNKNOWN
     return min(agree or results)
 
 
-def _is_invented(named: Named, wanted: str, got: str, context: Context) -> bool:
+def _is_invented(named: Named, wanted: str, got: str, cues: Cues) -> bool:
     """A pattern lets a model write "jp" for Japanese, which looks like a code and is none."""
-    if named not in (COUNTRIES, CURRENCIES, LANGUAGES) or named not in told(context):
+    if named not in (COUNTRIES, CURRENCIES, LANGUAGES) or named not in told(cues):
         return False
-    looks_right = pattern(r"[A-Z]{2,3}|[a-z]{2}").fullmatch(got) and got not in context.options
-    return bool(looks_right and named.read(wanted, context))
+    looks_right = pattern(r"[A-Z]{2,3}|[a-z]{2}").fullmatch(got) and got not in cues.options
+    return bool(looks_right and named.read(wanted, cues))
 
 
-def _is_evident(named: Named, one: Name, other: Name, result: Comparison, context: Context) -> bool:
+def _is_evident(named: Named, one: Name, other: Name, result: Comparison, cues: Cues) -> bool:
     """Without a hint, agreement is no accident. Disagreement needs a name, and no odd option."""
     if result.relation is not Relation.DIFFERENT:
         return not (one.is_code and other.is_code and named in (UNITS, WEEKDAYS, MONTHS))
-    if other.is_code and len(context.options) > 1 and named not in (TRUTHS, MONTHS):
+    if other.is_code and len(cues.options) > 1 and named not in (TRUTHS, MONTHS):
         return False
     return not one.is_code or (named is TRUTHS and not other.is_code)
 
 
-def _is_ambiguous(wanted: str, got: str, context: Context) -> bool:
+def _is_ambiguous(wanted: str, got: str, cues: Cues) -> bool:
     """Whether a text is the name of two kinds of thing, as "Georgia" is."""
-    kinds = told(context) or UNHINTED
+    kinds = told(cues) or UNHINTED
     for text in (wanted, got):
-        readings = [named.read(text, context) for named in kinds]
+        readings = [named.read(text, cues) for named in kinds]
         if sum(bool(each) and not each[0].is_code for each in readings) == 1:
             return False
     return True
 
 
 @lru_cache(maxsize=1024)
-def kinds_of(value: str, context: Context) -> tuple[Named, ...]:
+def kinds_of(value: str, cues: Cues) -> tuple[Named, ...]:
     """The kinds to look for in a text, for a value: those told, or else the likeliest."""
-    if hinted := tuple(named for named in told(context) if named.read(value, context)):
+    if hinted := tuple(named for named in told(cues) if named.read(value, cues)):
         return hinted
     if pattern(r"\d").match(value) or len(value) > 60:
         return ()
-    readings = {named: named.read(value, context) for named in UNHINTED}
+    readings = {named: named.read(value, cues) for named in UNHINTED}
     by_name = tuple(named for named, each in readings.items() if each and not each[0].is_code)
-    if by_name or len(context.options) > 1 or len(value) < 2:
+    if by_name or len(cues.options) > 1 or len(value) < 2:
         return by_name
     if value.isupper():
         return tuple(named for named in (COUNTRIES, CURRENCIES, STATES) if readings[named])
@@ -209,7 +209,7 @@ def kinds_of(value: str, context: Context) -> tuple[Named, ...]:
     return tuple(each for each in (UNITS, LANGUAGES, ZONES) if readings[each] and not is_word)
 
 
-def codes_of(name: str, context: Context) -> list[str]:
+def codes_of(name: str, cues: Cues) -> list[str]:
     """The standard codes of what a name stands for, as the kinds of its field have them."""
-    things = [thing for named in told(context) for thing in sorted(named.things(name)[0])]
+    things = [thing for named in told(cues) for thing in sorted(named.things(name)[0])]
     return [*things, *(thing.rpartition("-")[2] for thing in things)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from inspector.diagnosis.values.kinds import (
     UNKNOWN,
     Comparison,
-    Context,
+    Cues,
     Found,
     ValueKind,
     different,
@@ -40,12 +40,10 @@ def _phone(text: str, marked: bool) -> Phone:
     return Phone(pattern(r"\D").sub("", text), "+" in text, marked)
 
 
-def read(text: str, context: Context) -> tuple[Phone, ...]:
+def read(text: str, cues: Cues) -> tuple[Phone, ...]:
     if not pattern(_PHONE).fullmatch(text):
         return ()
-    marked = context.asks("phone", "telephone", "tel", "mobile", "fax", "cell") or _is_laid_out(
-        text
-    )
+    marked = cues.asks("phone", "telephone", "tel", "mobile", "fax", "cell") or _is_laid_out(text)
     return (_phone(text, marked),) if marked or text.isdigit() else ()
 
 
@@ -54,7 +52,7 @@ def scan(text: str) -> Iterator[Found]:
         yield Found(*match.span(), [_phone(match[0], _is_laid_out(match[0]))])
 
 
-def relate(wanted: Phone, got: Phone, context: Context) -> Comparison:
+def relate(wanted: Phone, got: Phone, cues: Cues) -> Comparison:
     if not wanted.marked and not got.marked:
         return UNKNOWN
     if wanted.digits == got.digits:

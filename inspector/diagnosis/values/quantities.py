@@ -9,7 +9,7 @@ from inspector.diagnosis.values.amounts import ANY_MONEY, Amount, scan, times
 from inspector.diagnosis.values.kinds import (
     UNKNOWN,
     Comparison,
-    Context,
+    Cues,
     Relation,
     ValueKind,
     different,
@@ -23,8 +23,8 @@ _RATINGS = ("rating", "score", "stars")
 
 
 @lru_cache(maxsize=4096, typed=True)
-def read(text: str, context: Context) -> tuple[Amount, ...]:
-    if len(text) > 400 or context.asks("version"):  # version 3.10 is not 3.1
+def read(text: str, cues: Cues) -> tuple[Amount, ...]:
+    if len(text) > 400 or cues.asks("version"):  # version 3.10 is not 3.1
         return ()
     if pattern(r"-?[0-9]+(\.[0-9]+)?").fullmatch(text):  # needs no table
         values = numbers.numerals(text.lstrip("-"), "." if isinstance(text, Numeral) else "")
@@ -33,63 +33,63 @@ def read(text: str, context: Context) -> tuple[Amount, ...]:
     text = pattern(r"(?<=\d)_(?=\D)|(?<=\D)_").sub(" ", text)
     text = pattern(r"(?i)^an? (?=hundred|thousand|dozen)").sub("", text)
     out_of = pattern(r"([\d.]+) ?(?:/|out of) ?(?:5|10|100)(?: stars)?").fullmatch(text)
-    if out_of and context.asks(*_RATINGS):
-        return read(out_of[1], context)
+    if out_of and cues.asks(*_RATINGS):
+        return read(out_of[1], cues)
     for start, end, readings in scan(text):
-        if _is_key(text[:start], context) and (end == len(text) or _is_label(text[end:], context)):
+        if _is_key(text[:start], cues) and (end == len(text) or _is_label(text[end:], cues)):
             label = text[end:].strip().lower()
             return tuple(each._replace(label=label or each.label) for each in readings)
     return tuple(Amount(value, sure=len(text) > 1) for value in numbers.roman(text))
 
 
-def _is_key(before: str, context: Context) -> bool:
+def _is_key(before: str, cues: Cues) -> bool:
     """Whether what comes before a number only repeats the key, as "Room 12" under `room`."""
-    return all(word in context.key for word in before.lower().split()) and before[-1:] in " "
+    return all(word in cues.key for word in before.lower().split()) and before[-1:] in " "
 
 
-def _is_label(after: str, context: Context) -> bool:
+def _is_label(after: str, cues: Cues) -> bool:
     """What is counted, or per what. The caller has ruled out dates and times."""
     if pattern(r"(?i)(?: ?/ ?| per | an? )\p{L}+| each").fullmatch(after):
         return True
     counted = pattern(r"(?: \p{Ll}{4,})? (\p{L}\p{Ll}{2,})|(\p{Han})").fullmatch(after)
-    if not counted or context.asks("address", "street", "name", "title"):
+    if not counted or cues.asks("address", "street", "name", "title"):
         return False
     if " " in after.strip():  # "5 business days", where the key is in days
-        return counted[1] in context.key
+        return counted[1] in cues.key
     return counted[1] not in ("plus", "max", "min", "less", "more", "thirds", "quarters")
 
 
-def relate(wanted: Amount, got: Amount, context: Context) -> Comparison:
-    if wanted.score is not None and got.score is None and context.asks(*_RATINGS):
+def relate(wanted: Amount, got: Amount, cues: Cues) -> Comparison:
+    if wanted.score is not None and got.score is None and cues.asks(*_RATINGS):
         wanted = Amount(wanted.score)
     if wanted.units and got.units:
         result = _in_units(wanted, got.value, got.units)
     elif wanted.units or wanted.scaled:
-        result = _as_bare_number(wanted, got.value, context)
+        result = _as_bare_number(wanted, got.value, cues)
     elif got.units:
-        result = _as_bare_number(got, wanted.value, context)
-        if result.relation is Relation.SAME and not units.asked(context).units:
+        result = _as_bare_number(got, wanted.value, cues)
+        if result.relation is Relation.SAME and not units.asked(cues).units:
             return UNKNOWN  # the unit came from nowhere
     else:
-        result = _bare(wanted.value, got.value, context)
+        result = _bare(wanted.value, got.value, cues)
     if result.relation is Relation.SAME and got.label and got.label != wanted.label:
         return UNKNOWN
     return result
 
 
-def _bare(wanted: Decimal, got: Decimal, context: Context) -> Comparison:
+def _bare(wanted: Decimal, got: Decimal, cues: Cues) -> Comparison:
     result = _equal(wanted, got, rounds=len(_digits(wanted)) > 25 and wanted < 10**9)  # 1/3
-    if wanted * 100 == got and "." in str(wanted) and units.asked(context).minor:
+    if wanted * 100 == got and "." in str(wanted) and units.asked(cues).minor:
         return same("the same amount, in minor units")
     return result
 
 
-def _as_bare_number(amount: Amount, number: Decimal, context: Context) -> Comparison:
+def _as_bare_number(amount: Amount, number: Decimal, cues: Cues) -> Comparison:
     """The number is in the unit that the field asks for, or else in the amount's own."""
-    asked = units.asked(context)
+    asked = units.asked(cues)
     number = times(number, Decimal(asked.scale))
     currencies = frozenset(unit[6:] for unit in amount.units if units.family(unit) == "money")
-    if context.key[-1:] == ("m",) and (currencies or not amount.units):  # millions, and not metres
+    if cues.key[-1:] == ("m",) and (currencies or not amount.units):  # millions, and not metres
         return kindest(_equal(amount.value, each) for each in (number, number.scaleb(6)))
     families = {units.family(unit) for unit in asked.units}
     if asked.minor and (currencies or not amount.units):
@@ -99,7 +99,7 @@ def _as_bare_number(amount: Amount, number: Decimal, context: Context) -> Compar
         return _in_units(amount, number, asked.units)
     if PERCENT in amount.units:
         as_fraction = _equal(amount.value / 100, number)
-        if context.asks("fraction", "ratio", "proportion", "probability"):
+        if cues.asks("fraction", "ratio", "proportion", "probability"):
             return as_fraction
         return kindest([_equal(amount.value, number), as_fraction])
     result = _equal(amount.value, number)

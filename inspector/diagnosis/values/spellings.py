@@ -3,7 +3,7 @@
 from decimal import Decimal
 from functools import lru_cache
 
-from inspector.diagnosis.values.kinds import UNKNOWN, Comparison, Context, different, same
+from inspector.diagnosis.values.kinds import UNKNOWN, Comparison, Cues, different, same
 from inspector.diagnosis.values.wording import is_nothing, pattern, split_words, unaccented, words
 
 _ADDRESS = r"[^\s@]+@[^\s@]+|\w+://\S+|www\.\S+"
@@ -53,22 +53,22 @@ def _is_grouped(text: str) -> bool:
     return not is_prose and length >= (6 if pattern(r"\p{L}").search(text) else 9)
 
 
-def _is_verbatim(wanted: str, got: str, context: Context) -> bool:
+def _is_verbatim(wanted: str, got: str, cues: Cues) -> bool:
     """Whether a machine will read the text as it stands, as it does a password or a file name."""
     if " " in wanted or " " in got:
         return False
     if wanted.casefold() == got.casefold():
         is_mixed = pattern(r"\p{Ll}.*\p{Lu}").search(wanted) and pattern(r"\d").search(wanted)
-        return bool(is_mixed) or context.asks(*_CASE_SENSITIVE)
+        return bool(is_mixed) or cues.asks(*_CASE_SENSITIVE)
     is_run_together = got.islower() and not pattern(r"[_-]").search(got)
     return (
         is_run_together
         and bool(pattern(r"\p{Ll}[_-]\p{Ll}").search(wanted))
-        and ("_" in wanted or "." in wanted or context.asks(*_HANDLES))
+        and ("_" in wanted or "." in wanted or cues.asks(*_HANDLES))
     )
 
 
-def lossless(wanted: str, got: str, context: Context) -> Comparison | None:
+def lossless(wanted: str, got: str, cues: Cues) -> Comparison | None:
     """Both texts are `plain` already."""
     if wanted == got:
         return same("the same text")
@@ -76,7 +76,7 @@ def lossless(wanted: str, got: str, context: Context) -> Comparison | None:
         paths = {pattern(r"^(\w+://)?[^/]*/?").sub("", text) for text in (wanted, got)}
         is_same = wanted.lower().removesuffix("/") == got.lower().removesuffix("/")
         return same("the same address") if is_same and len(paths) == 1 else None
-    if got not in context.options and _is_verbatim(wanted, got, context):
+    if got not in cues.options and _is_verbatim(wanted, got, cues):
         return None
     if wanted.casefold() == got.casefold():
         return same("only letter case differs")
@@ -88,7 +88,7 @@ def lossless(wanted: str, got: str, context: Context) -> Comparison | None:
     versions = [pattern(r"[vV]?(\d+(?:\.\d+)+)").fullmatch(text) for text in (wanted, got)]
     if versions[0] and versions[1] and versions[0][1] == versions[1][1]:
         return same("the same version")
-    if got in context.options and _joined(wanted) in map(_joined, singular_and_plural(got)):
+    if got in cues.options and _joined(wanted) in map(_joined, singular_and_plural(got)):
         return same("only the plural differs")
     return None
 
@@ -105,30 +105,30 @@ def singular_and_plural(option: str) -> set[str]:
     return {word + "s", pattern(r"y$").sub("ies", word)}
 
 
-def is_abbreviation(option: str, context: Context) -> bool:
-    if option not in context.options or not pattern(r"\p{L}{1,4}|\dX[LS]").fullmatch(option):
+def is_abbreviation(option: str, cues: Cues) -> bool:
+    if option not in cues.options or not pattern(r"\p{L}{1,4}|\dX[LS]").fullmatch(option):
         return False
-    lengths = {len(each) for each in context.options if not is_nothing(each)}
+    lengths = {len(each) for each in cues.options if not is_nothing(each)}
     is_unspeakable = not pattern(r"[aeiouy]|\P{ASCII}").search(option.lower())
     return option.isupper() or is_unspeakable or max(lengths, default=0) <= 2 or lengths == {3}
 
 
-def scale_words(context: Context) -> list[str]:
+def scale_words(cues: Cues) -> list[str]:
     """The words that the options stand for, if they are the letters of a well-known scale."""
-    letters = {each.lower().lstrip("x23") for each in context.options if len(each) <= 3} - {""}
+    letters = {each.lower().lstrip("x23") for each in cues.options if len(each) <= 3} - {""}
     fitting = [scale for scale in _SCALES if len({word[0] for word in scale} & letters) >= 2]
     fitting.sort(key=lambda scale: -len({word[0] for word in scale} & letters))
     return list(fitting[0]) if fitting else []
 
 
-def abbreviates(option: str, text: str, context: Context) -> bool:
+def abbreviates(option: str, text: str, cues: Cues) -> bool:
     """By initials ("XL"), by a start ("PEND"), or by consonants ("DLVD")."""
-    if not is_abbreviation(option, context) or not pattern(r"[\p{L} _-]+").fullmatch(text):
+    if not is_abbreviation(option, cues) or not pattern(r"[\p{L} _-]+").fullmatch(text):
         return False
     short = option.lower().replace("2x", "xx").replace("3x", "xxx")
     text = pattern(r"(?i)^(north|south)(?=east|west)").sub(r"\1 ", text)
-    parts = [word for word in split_words(text) if word not in context.key]
-    scale = scale_words(context)
+    parts = [word for word in split_words(text) if word not in cues.key]
+    scale = scale_words(cues)
     if not parts or (scale and len(short) == 1 and short in "".join(w[0] for w in scale)):
         return len(parts) == 1 and parts[0] in scale and parts[0][0] == short
     if len(parts) > 1:
@@ -152,22 +152,18 @@ def _is_contracted(short: str, option: str) -> bool:
     """Whether the input has the option in capitals and short: "CRIT", "DBG"."""
     if not pattern(r"[A-Z]{3,5}").fullmatch(short) or len(option) <= len(short):
         return False
-    return abbreviates(short, option, Context(options=(short,)))
+    return abbreviates(short, option, Cues(options=(short,)))
 
 
-def abbreviated(wanted: str, got: str, context: Context) -> Comparison | None:
-    fitting = [option for option in context.options if abbreviates(option, wanted, context)]
+def abbreviated(wanted: str, got: str, cues: Cues) -> Comparison | None:
+    fitting = [option for option in cues.options if abbreviates(option, wanted, cues)]
     longest = [option for option in fitting if len(option) == max(map(len, fitting))]
     if got in longest:
         return same("an abbreviation") if len(longest) == 1 else UNKNOWN
-    if not fitting and [o for o in context.options if _is_contracted(wanted, o)] == [got]:
+    if not fitting and [o for o in cues.options if _is_contracted(wanted, o)] == [got]:
         return same("an abbreviation")
     parts = split_words(wanted)
-    if (
-        len(parts) > 1
-        and parts[-1] in scale_words(context)
-        and abbreviates(got, parts[-1], context)
-    ):
+    if len(parts) > 1 and parts[-1] in scale_words(cues) and abbreviates(got, parts[-1], cues):
         return different("a lost qualifier")
     return None
 
@@ -186,7 +182,7 @@ def band(text: str) -> tuple[Decimal, Decimal] | None:
     return None
 
 
-def is_prose(text: str, context: Context) -> bool:
+def is_prose(text: str, cues: Cues) -> bool:
     """Whether a text is made of words, as far as its shape can tell."""
     if not pattern(r"\p{L}").search(text) or is_address(text):
         return False
@@ -199,10 +195,10 @@ def is_prose(text: str, context: Context) -> bool:
     if len(text) == 1 or not pattern(r"(?i)[aeiouy]").search(text):
         return False
     is_short = len(text) == 2 or (len(text) == 3 and text.isupper())
-    return not is_short or any(len(each) > 3 and not is_nothing(each) for each in context.options)
+    return not is_short or any(len(each) > 3 and not is_nothing(each) for each in cues.options)
 
 
-def lossy(wanted: str, got: str, context: Context) -> Comparison:
+def lossy(wanted: str, got: str, cues: Cues) -> Comparison:
     """For two texts that nothing has joined. Accents are information: José is not Jose."""
     one, other = _joined(wanted), _joined(got)
     if one == other:
@@ -215,12 +211,12 @@ def lossy(wanted: str, got: str, context: Context) -> Comparison:
         return different("other digits")
     if len({pattern(r"^(https?://)?(www\.)?").sub("", text) for text in (wanted, got)}) == 1:
         return UNKNOWN  # usually one address, but not always
-    are_prose = is_prose(wanted, context) and is_prose(got, context)
+    are_prose = is_prose(wanted, cues) and is_prose(got, cues)
     if not are_prose and _letters(wanted) == _letters(got) and words(wanted) != words(got):
         return different("other symbols")
-    if _is_cut(wanted, got, context):
+    if _is_cut(wanted, got, cues):
         return different("a text cut short")
-    if _is_code(wanted, context) and _is_code(got, context) and _are_alike(wanted, got):
+    if _is_code(wanted, cues) and _is_code(got, cues) and _are_alike(wanted, got):
         return different("another address" if is_address(wanted) else "another code")
     return UNKNOWN
 
@@ -238,16 +234,16 @@ def _letters(text: str) -> str:
     return pattern(r"[^\p{L}\d]").sub("", text.casefold())
 
 
-def _is_cut(wanted: str, got: str, context: Context) -> bool:
+def _is_cut(wanted: str, got: str, cues: Cues) -> bool:
     """In mid-word. An option is whole by definition: "refund" may mean "refunded"."""
     short, long = sorted((wanted.casefold(), got.casefold()), key=len)
-    if got in context.options or not short or not long.startswith(short):
+    if got in cues.options or not short or not long.startswith(short):
         return False
     return bool(pattern(r"[\p{Latin}\p{Cyrillic}\p{Greek}]{2}|\d\d").match(long, len(short) - 1))
 
 
-def _is_code(text: str, context: Context) -> bool:
-    return not is_prose(text, context) and not pattern(r"\p{L}{3} | \p{L}{3}").search(text.lower())
+def _is_code(text: str, cues: Cues) -> bool:
+    return not is_prose(text, cues) and not pattern(r"\p{L}{3} | \p{L}{3}").search(text.lower())
 
 
 def _are_alike(wanted: str, got: str) -> bool:

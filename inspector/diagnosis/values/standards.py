@@ -203,10 +203,10 @@ def _calendar(section: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]
     names: list[tuple[str, str]] = []
     short: list[tuple[str, str]] = []
     for language in (*LANGUAGES, "en_GB"):
-        for context in ("format", "stand-alone"):
+        for cues in ("format", "stand-alone"):
             for width in ("wide", "abbreviated"):
                 into = names if width == "wide" or language.startswith("en") else short
-                forms = cldr(language, section, context, width)
+                forms = cldr(language, section, cues, width)
                 into += [(name, str(number + first)) for number, name in forms.items()]
     return names, short
 

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from inspector.diagnosis.values import standards
-from inspector.diagnosis.values.kinds import Context
+from inspector.diagnosis.values.kinds import Cues
 from inspector.diagnosis.values.numbers import scale_of
 from inspector.diagnosis.values.standards import LANGUAGES, Table, cldr
 from inspector.diagnosis.values.wording import EVERYDAY, compatible, pattern, split_words
@@ -40,7 +40,7 @@ _NO_UNITS_IN_KEYS = ("a", "d", "j", "k", "n", "y", "id", "at")
 MINOR = ("cents", "cent", "pence", "pennies", "minor", "¢")
 
 
-class Asked(NamedTuple):
+class AskedUnits(NamedTuple):
     """What a field's key or description says about its numbers."""
 
     units: Units = frozenset()
@@ -118,22 +118,22 @@ def family(unit: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def asked(context: Context) -> Asked:
+def asked(cues: Cues) -> AskedUnits:
     """The unit of `weight_kg` or "Weight in grams", but not of `price_per_kg`."""
-    said = pattern(r"(?i)(?:\bin |\()([^,.;()]{1,30})").findall(context.description)
-    phrases = [list(context.key), *(split_words(phrase)[:3] for phrase in said)]
+    said = pattern(r"(?i)(?:\bin |\()([^,.;()]{1,30})").findall(cues.description)
+    phrases = [list(cues.key), *(split_words(phrase)[:3] for phrase in said)]
     results = (_asked_by(phrase) for phrase in phrases)
-    return next((result for result in results if result != Asked()), Asked())
+    return next((result for result in results if result != AskedUnits()), AskedUnits())
 
 
-def _asked_by(key: list[str]) -> Asked:
+def _asked_by(key: list[str]) -> AskedUnits:
     units = _unit_among(key)
     if "per" in key and not any("-per-" in unit for unit in units):
         key = key[: key.index("per")]
         units = _unit_among(key)
     scales = [scale_of(word) for word in key if word not in ("m", "grand")]
     scale = next((each for each in scales if each >= 1000), 1)
-    return Asked(units, scale, any(word in MINOR for word in key) and PERCENT not in units)
+    return AskedUnits(units, scale, any(word in MINOR for word in key) and PERCENT not in units)
 
 
 def _unit_among(key: list[str]) -> Units:

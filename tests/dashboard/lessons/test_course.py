@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from inspector.core.home import SAMPLES
-from inspector.dashboard.lessons.course import BUILT_IN, lesson_files, load_course
+from inspector.dashboard.lessons.course import BUILT_IN, lesson_files, load_course, load_lesson
 from inspector.dashboard.lessons.prose import as_text
 from inspector.dashboard.policy import Policy
 
@@ -22,6 +22,26 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "lessons").mkdir()
     shutil.copy(SAMPLES / "recorded" / "chomsky.json", tmp_path / "lessons" / "fixed.json")
     return tmp_path / "lessons"
+
+
+@pytest.mark.parametrize(
+    ("lesson", "levels"),
+    [
+        ("04-table", {"vague": "harmful", "named": "clean"}),
+        (
+            "05-valid-but-wrong",
+            {"parcel": "harmful", "car": "harmful", "novel": "suspect", "number": "clean"},
+        ),
+        ("06-choice-trap", {"trap": "harmful", "beams": "clean"}),
+        (
+            "08-beyond-json",
+            {"phone": "clean", "email": "harmful", "wider": "clean", "week": "harmful"},
+        ),
+    ],
+)
+def test_a_lesson_s_verdicts_agree_with_what_it_teaches(lesson, levels):
+    traces = load_lesson(BUILT_IN / f"{lesson}.yaml").traces
+    assert {name: traces[name].verdict.level for name in levels} == levels
 
 
 def test_every_built_in_lesson_loads_and_can_be_run_in_a_room(folder):
