@@ -92,7 +92,12 @@ class Ladder:
         grounds, got = self.grounds, self.got
         if grounds.is_stated(got) or self._got_mentions:
             return True
-        return (grounds.is_label(got) or grounds.is_short_form(got)) and self.is_entailed()
+        if not grounds.is_label(got):
+            return grounds.is_short_form(got) and self.is_entailed()
+        try:
+            return self.is_entailed() or self._by_topic(UNSEEN) is SUPPORTED
+        except Unanswered:
+            return False
 
     def is_denied(self) -> bool:
         """Whether the input flatly says otherwise."""
@@ -352,7 +357,7 @@ class Ladder:
             return SUPPORTED
         leans_to_it = from_input.entails >= NO and from_input.contradicts < YES
         if leans_to_it or (pair and pair.entails >= NO):
-            return UNDECIDED
+            return self._by_topic(wanted)
         return self._ruled_out(wanted, pair, from_input)
 
     def _unless_another_is_closer(self, wanted: str, pair: Judgement) -> Weighed:
@@ -391,7 +396,7 @@ class Ladder:
         if isinstance(wanted, str) and 0 < len(words(wanted)) <= SHORT_WORDS:
             others.append(wanted)
         own, *shares = (each.entails for each in grounds.topics(self.got, *others))
-        if own >= SURELY and max(shares) < YES:
+        if own - max(shares) >= YES:
             return SUPPORTED
         if own < NO and max(shares) >= SURELY:
             return self._lost(others[shares.index(max(shares))])

@@ -140,7 +140,8 @@ def stated_values(source: Source, key: str) -> list[str]:
 
 def premise_of(source: Source, about: list[Any]) -> str:
     """The input, or of a long one the sentences that share the most words with `about`."""
-    sentences = [" ".join(each.split()) for each in _SENTENCE.split(source.text) if each.strip()]
+    parts = _SENTENCE.split(source.text)
+    sentences = [" ".join(each.split()) for each in parts if re.search(r"\w", each)]
     sentences = [each if each[-1] in '.!?。"' else f"{each}." for each in sentences]
     if sum(map(len, sentences)) <= PREMISE_CHARACTERS:
         return " ".join(sentences)
