@@ -217,7 +217,7 @@ class Ladder:
             if for_got.entails < NO:
                 return ABSENT
             return SUPPORTED if for_got.entails >= YES else UNDECIDED
-        is_short = self.is_seen and 0 < len(words(wanted)) <= SHORT_WORDS
+        is_short = self.is_seen and _is_short(wanted)
         if self._is_item:
             return self._lost(wanted) if is_short and self._repeats_for(wanted) else SUPPORTED
         if not is_short or is_nothing(wanted):
@@ -346,7 +346,7 @@ class Ladder:
         if is_escape(got):
             fitting = self._fitting_option(SURELY)
             return SUPPORTED if fitting is None else self._lost(fitting)
-        is_phrase = isinstance(wanted, str) and 0 < len(words(wanted)) <= SHORT_WORDS
+        is_phrase = isinstance(wanted, str) and _is_short(wanted)
         pair = None
         if is_phrase and not isinstance(got, bool) and not is_nothing(wanted):
             (pair,) = grounds.entailed_by(wanted, got)
@@ -393,7 +393,7 @@ class Ladder:
         grounds, others = self.grounds, self.grounds.other_options(self.got)
         if isinstance(self.got, bool) or not 0 < len(others) <= JUDGED_OPTIONS:
             return UNDECIDED
-        if isinstance(wanted, str) and 0 < len(words(wanted)) <= SHORT_WORDS:
+        if isinstance(wanted, str) and _is_short(wanted):
             others.append(wanted)
         own, *shares = (each.entails for each in grounds.topics(self.got, *others))
         if own - max(shares) >= YES:
@@ -470,6 +470,10 @@ def _around(text: str, at: int) -> str:
         return re.findall(r"\w+\Z", before)[0] + re.findall(r"\A\w+", after)[0]
     first = max(0, len(before.split()) - 2)
     return " ".join(text.split()[first:][: SHORT_WORDS - 1]).strip(".,")
+
+
+def _is_short(value: Any) -> bool:
+    return 0 < len(words(value)) <= SHORT_WORDS
 
 
 def _is_number(value: Any) -> bool:
