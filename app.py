@@ -5,7 +5,10 @@ from starlette.middleware import Middleware
 
 from inspector.dashboard.access import Gate
 from inspector.dashboard.services import services
-from inspector.dashboard.ui import browser, dialogs, editor, parts, visit
+from inspector.dashboard.ui import browser, dialogs, parts
+from inspector.dashboard.ui.editor import editor
+from inspector.dashboard.ui.run_list import job_lines
+from inspector.dashboard.ui.visit import Visit, current
 
 
 def main() -> None:
@@ -19,14 +22,31 @@ def main() -> None:
         st.Page("pages/learn.py", title="Learn"),
     ]
     page = st.navigation(pages, position="top")
+    visit = current()
+    visit.watched.clear()
+    with st.container(key="unseen"):
+        browser.follow_tab()
+    dialogs.draw_open_dialog()
+    with st.sidebar:
+        if page.title == "Suite":  # there it holds a template, which the whole page depends on
+            editor(runs=False)
+        elif page.title != "Learn":
+            st.fragment(editor)(runs=True)
+    top = st.container()
     with parts.refusals():
-        with st.container():
-            dialogs.import_result()
-        if page.title != "Learn":
-            with st.sidebar:
-                editor.editor(runs=page.title != "Suite")  # there it holds a template
         page.run()
-        services.warm_up((visit.current().draft["model"],))
+    with top:
+        news(visit)
+    services.warm_up((visit.draft["model"],))
+
+
+def news(visit: Visit) -> None:
+    """What the last action has to say, and the jobs that the page does not show."""
+    for text, level in visit.messages:
+        parts.notice(text, level)
+    visit.messages.clear()
+    active = visit.queue.active(visit.owner)
+    job_lines([ticket for ticket in active if ticket.id not in visit.watched], "top")
 
 
 app = st.App(main, middleware=[Middleware(Gate, policy=services.policy)])

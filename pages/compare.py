@@ -4,11 +4,15 @@ import streamlit as st
 
 from inspector.api import jobs
 from inspector.core.errors import InspectorError
+from inspector.dashboard.run_store import short_id
+from inspector.dashboard.ui.belonging import case_of_job, name_case
 from inspector.dashboard.ui.comparing import sample_shifts, side_by_side
 from inspector.dashboard.ui.parts import notice, refusals, result_of
+from inspector.dashboard.ui.run_list import described
 from inspector.dashboard.ui.visit import current
 from inspector.diagnosis import variants
-from inspector.diagnosis.verdict import MARKS
+
+SAMPLE_COUNTS = (5, 10, 20, 30, 50, 100, 200)
 
 visit = current()
 st.subheader("Compare", anchor=False)
@@ -22,25 +26,24 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     st.space("stretch")
     sampling = st.button("Sample with and without the mask")
+    counts = [count for count in SAMPLE_COUNTS if count <= visit.policy.samples]
     count = visit.widget(
-        st.number_input,
+        st.selectbox,
         "samples",
         "Samples of each",
         20,
-        min_value=2,
-        step=10,
-        width=120,
+        options=counts,
+        width=90,
         label_visibility="collapsed",
     )
     st.caption("times each", width="content")
 
-with refusals():
+with st.container(), refusals():
     if engines or models or approaches or sampling:
         case = visit.case()
         if case.constraint is None and not models:
             raise InspectorError("The case has no constraint. Choose one in the editor.")
         if sampling:
-            visit.policy.check_count("samples", count)
             cases = variants.samples(case, count)
         elif models:
             cases = variants.across_models(case, visit.policy.models_for(case))
@@ -48,36 +51,42 @@ with refusals():
             cases = variants.across_engines(case)
         else:
             cases = variants.across_approaches(case)
-        visit.start(jobs.Sample(cases) if sampling else jobs.RunMany(cases), "compare")
-        st.session_state["picked"] = []
+        visit.start(jobs.Sample(cases) if sampling else jobs.RunMany(cases), "compare", case)
+        visit.remember(sampled=sampling)
+        visit.change("the comparison", picked=[])
 
 runs = {
-    run.id: f"{MARKS[run.level]} {run.created[11:19]} {run.title}"
+    run.id: " · ".join(filter(None, described(run).values()))
     for run in visit.store.runs(visit.owner)
 }
-picked = st.multiselect(
+picked = visit.widget(
+    st.multiselect,
+    "picked",
     "Stored runs",
-    runs,
+    [],
+    options=runs,
     format_func=runs.__getitem__,
-    key="picked",
     max_selections=6,
     placeholder="Or pick two or more stored runs",
     label_visibility="collapsed",
-    persist_state="session",
 )
 
 ticket = visit.ticket("compare")
 if picked:
-    side_by_side(
-        {f"Run {n}": trace for n, run in enumerate(picked, 1) if (trace := visit.trace(run))}
-    )
+    traces: jobs.Results = {}
+    for trace in filter(None, map(visit.trace, picked)):
+        traces[f"Run {short_id(trace.id)}"] = trace
+        name_case(trace.case, f"Run {short_id(trace.id)}")
+    side_by_side(traces)
 elif ticket is None:
     notice(
         "Nothing to compare yet. “Across approaches” is a good start: it shows what the model says "
         "unaided, what a schema in the prompt achieves, and what the mask adds."
     )
-elif results := result_of(ticket):
-    if isinstance(ticket.job, jobs.Sample):
-        sample_shifts(results)
-    else:
-        side_by_side(results)
+else:
+    case_of_job(ticket, "compare")
+    if results := result_of(ticket):
+        if visit.draft["sampled"]:
+            sample_shifts(results)
+        else:
+            side_by_side(results)

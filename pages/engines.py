@@ -4,6 +4,8 @@ import streamlit as st
 
 from inspector.api import jobs
 from inspector.core.errors import InspectorError
+from inspector.core.text import one_line
+from inspector.dashboard.ui.belonging import case_of_job, case_of_run, stale_mark
 from inspector.dashboard.ui.browser import token_strip
 from inspector.dashboard.ui.parts import answer_to, notice, refusals, result_of, show
 from inspector.dashboard.ui.step_panel import SHARE
@@ -25,7 +27,8 @@ with st.container():
             case = visit.case()
             if case.constraint is None:
                 raise InspectorError("The case has no constraint. Choose one in the editor.")
-            visit.start(jobs.RunMany(across_engines(case)), "engines")
+            visit.start(jobs.RunMany(across_engines(case)), "engines", case)
+    case_of_job(visit.ticket("engines"), "engines")
     if results := result_of(visit.ticket("engines")):
         show(
             "table",
@@ -50,14 +53,26 @@ text = visit.widget(
 )
 with st.container(horizontal=True):
     checking = st.button("Check it", help="Needs only the tokenizer, so any size of model will do")
-    replaying = st.button("Replay it through the model", help="A full trace of this very text")
+    hint = "A full trace of this very text"
+    replaying = st.button("Replay it through the model", help=hint, key="replay")
 with st.container(), refusals():
     if (checking or replaying) and not text:
         raise InspectorError("Paste an output first.")
     if checking:
-        visit.start(jobs.CheckText(visit.case(), text), "check")
+        visit.start(jobs.CheckText(visit.case(), text), "check", visit.case())
+        visit.remember(checked_output=text)
     if replaying:
-        visit.open(visit.start(jobs.Replay(visit.case(), text)).id)
+        visit.open(visit.start(jobs.Replay(visit.case(), text), case=visit.case()).id)
+with st.container():
+    if visit.ticket("check") and text != (checked := visit.draft["checked_output"]):
+        stale_mark(
+            "text",
+            (),
+            f"You have edited the text. What follows is about “{one_line(checked, 80)}”.",
+            "Put that text back",
+            lambda: visit.change("putting the text back", pasted_output=checked),
+        )
+    case_of_job(visit.ticket("check"), "check")
     if check := result_of(visit.ticket("check")):
         problems = "".join(f" {each.path}: {each.message}." for each in check.validation.problems)
         validity = {True: "valid.", False: "invalid.", None: "unknown."}[check.validation.valid]
@@ -82,15 +97,16 @@ if trace is None or trace.case.constraint is None:
     notice("Open a run that has a constraint on Inspect first.")
 else:
     st.caption("Click a step of the run that Inspect shows, to ask every engine about it.")
-    key = f"engines-{trace.id}"
-    step = st.session_state.get(key)
+    case_of_run(trace, "disagreement")
+    run_id = trace.id
+    step = visit.draft.get("engines_step", {}).get(run_id)
     token_strip(
         trace,
         "engine-strip",
         -1 if step is None else step,
-        lambda chosen: st.session_state.update({key: chosen}),
+        lambda chosen: visit.remember(engines_step={run_id: chosen}),
     )
-    asked = f"{key}-{step}"
+    asked = f"engines-{trace.id}-{step}"
     if step is not None and (says := answer_to(asked, jobs.AskEngines(trace, step))):
         for name, why in says.items():
             if isinstance(why, str):

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from inspector.dashboard.ui.belonging import case_of_job, case_of_run
 from inspector.dashboard.ui.findings_panel import findings_panel
 from inspector.dashboard.ui.lesson_page import exercise_reminder
-from inspector.dashboard.ui.parts import notice, result_of, run_card, show
+from inspector.dashboard.ui.parts import finished, notice, run_card, show
 from inspector.dashboard.ui.run_tabs import run_tabs
 from inspector.dashboard.ui.step_panel import step_panel
-from inspector.dashboard.ui.visit import current
+from inspector.dashboard.ui.visit import FIRST_RUN, current
 from inspector.readers.case_file import sample_files
 
 visit = current()
@@ -17,24 +18,23 @@ run_id = st.query_params.get("run") or visit.draft["run"]
 if st.query_params.get("run") != run_id:
     st.query_params["run"] = run_id
 
-ticket = visit.queue.get(run_id)
+trace = visit.trace(run_id)
+ticket = None if trace else visit.queue.get(run_id)
 with st.container():
-    finished = ticket is None or result_of(ticket) is not None
-trace = visit.trace(run_id) if finished else None
+    if finished(ticket):
+        trace, ticket = visit.trace(run_id), None
+    case_of_job(ticket, "job")
 if trace or ticket:
     visit.remember(run=run_id)
 
 if trace:
     with st.container():
+        if run_id == FIRST_RUN:
+            show("introduction")
+        case_of_run(trace, "run")
         show("verdict", trace)
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            if run_id in sample_files():
-                show("faint", f"A recorded example. {trace.case.note}")
-            if not visit.holds(trace.case) and st.button(
-                "Put this case in the editor", type="tertiary", icon=":material/edit:"
-            ):
-                visit.edit(trace.case)
-                st.rerun()
+        if run_id in sample_files():
+            show("faint", f"A recorded example. {trace.case.note}")
         if why := visit.store.unsaved.get(run_id):
             notice(f"This run is not on disk, so download it under Export. {why}", "harmful")
         findings_panel(trace)
@@ -43,7 +43,7 @@ if trace:
     step_panel(trace)
     run_tabs(trace)
     show("caveats", trace)
-elif finished:
+elif ticket is None:
     notice(
         "No run has this link. It was deleted, or made on another server. "
         "Press Run, or pick an example."

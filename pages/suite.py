@@ -12,12 +12,13 @@ show_suite("style")
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.subheader("Suite", anchor=False)
-    sample = st.button("Try the sample", help="Replaces the case in the editor, and the inputs")
+    sample = st.button("Try the sample", help="Undo brings back the case and inputs that you had")
     running = st.button("Run the suite", type="primary")
 with st.container(), refusals():
     if sample:
         suite_form.load_sample(visit)
-    if sample or running:
+        suite_form.run_changed(visit)
+    if running:
         suite_form.run_typed(visit)
         st.rerun()
 
@@ -26,7 +27,7 @@ with st.container():
     if suite is None:
         show_suite("welcome")
 # Each new run folds the form away, since results come first.
-form_key = f"suite-form-{visit.draft.get('suite_run')}"
+form_key = f"suite-form-{visit.draft.get('suite', {}).get('key')}"
 with st.expander("Inputs, variants and rules", expanded=suite is None, key=form_key):
     suite_form.inputs_form(visit)
 if suite:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, Unheard, Watcher, caught, drive, gather
@@ -27,6 +27,7 @@ Results = dict[str, Diagnosed | InspectorError]
 
 
 class Job(ABC, Generic[T]):
+    title: ClassVar[str] = "A job"  # in a list of those that run or wait
     makes_a_run: ClassVar[bool] = False  # its result is a trace worth keeping
 
     @abstractmethod
@@ -46,6 +47,7 @@ def perform(job: Job[T], watcher: Watcher | None = None) -> T:
 class Run(Job[Diagnosed]):
     case: Case
     probes: bool = True
+    title = "A run"
     makes_a_run = True
 
     def task(self, watcher: Watcher) -> Task[Diagnosed]:
@@ -59,6 +61,7 @@ class Run(Job[Diagnosed]):
 class Replay(Job[Diagnosed]):
     case: Case
     text: str
+    title = "A replay"
     makes_a_run = True
 
     def task(self, watcher: Watcher) -> Task[Diagnosed]:
@@ -74,6 +77,7 @@ class Branch(Job[Diagnosed]):
     step: int
     force: str | int | None
     mask: bool
+    title = "A what-if"
     makes_a_run = True
 
     def task(self, watcher: Watcher) -> Task[Diagnosed]:
@@ -89,6 +93,7 @@ class RunMany(Job[Results]):
 
     cases: Mapping[str, Case]
     probes: bool = True
+    title = "A comparison"
 
     def task(self, watcher: Watcher) -> Task[Results]:
         cases = self.cases
@@ -112,24 +117,42 @@ class Sample(RunMany):
     """Runs that are only counted, and so not probed."""
 
     probes: bool = False
+    title = "Sampling"
+
+
+class Tried(NamedTuple):
+    """What came of one fix."""
+
+    after: Diagnosed | InspectorError
+    original_holds: bool | None = None
 
 
 @dataclass(frozen=True)
-class TryFixes(Job[list[Trial]]):
+class TryFixes(Job[list[Tried]]):
     before: Diagnosed
     fixes: Sequence[Fix]
+    title = "A trial of fixes"
 
-    def task(self, watcher: Watcher) -> Task[list[Trial]]:
-        before = self.before
-        cases = {str(index): fix.apply(before.case) for index, fix in enumerate(self.fixes)}
-        results = yield from RunMany(cases).task(watcher)
-        trials = []
-        for fix, after in zip(self.fixes, results.values(), strict=True):
+    def task(self, watcher: Watcher) -> Task[list[Tried]]:
+        case = self.before.case
+        cases = {str(index): fix.apply(case) for index, fix in enumerate(self.fixes)}
+        tried = []
+        for after in (yield from RunMany(cases).task(watcher)).values():
             if isinstance(after, InspectorError):
-                trials.append(Trial(fix, before, None, error=str(after)))
+                tried.append(Tried(after))
             else:
-                original = yield from validate(before.case, after.answer)
-                trials.append(Trial(fix, before, after, original.valid))
+                original = yield from validate(case, after.answer)
+                tried.append(Tried(after, original.valid))
+        return tried
+
+    def trials(self, tried: Sequence[Tried]) -> list[Trial]:
+        """Apart from the result, which is plain enough to store."""
+        trials = []
+        for fix, (after, original_holds) in zip(self.fixes, tried, strict=True):
+            if isinstance(after, InspectorError):
+                trials.append(Trial(fix, self.before, None, error=str(after)))
+            else:
+                trials.append(Trial(fix, self.before, after, original_holds))
         return trials
 
     def given(self) -> Iterable[Given]:
@@ -165,6 +188,7 @@ class AskEngines(Job[dict[str, list[bool] | str]]):
 class CheckText(Job[TextCheck]):
     case: Case
     text: str
+    title = "A check of a text"
 
     def task(self, watcher: Watcher) -> Task[TextCheck]:
         return engine_checks.check_text(self.case, self.text, watcher)
@@ -179,6 +203,7 @@ class RunPlans(Job[list[Pin]]):
 
     plans: Sequence[Plan]
     width: int = running.WIDTH
+    title = "A suite"
 
     def task(self, watcher: Watcher) -> Task[list[Pin]]:
         return running.run_plans(self.plans, self.width, watcher)

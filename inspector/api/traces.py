@@ -33,7 +33,8 @@ class Trace(Diagnosed):
 
     def try_fixes(self, fixes: Sequence[Fix] | None = None) -> list[Trial]:
         """Run these fixes and say what came of each. With none given, try all, and rank them."""
-        trials = jobs.perform(jobs.TryFixes(self, self.fixes() if fixes is None else fixes))
+        job = jobs.TryFixes(self, self.fixes() if fixes is None else fixes)
+        trials = job.trials(jobs.perform(job))
         return [
             dataclasses.replace(trial, after=Trace.of(trial.after)) if trial.after else trial
             for trial in (best_first(trials) if fixes is None else trials)

@@ -6,6 +6,7 @@ import ipaddress
 import re
 import secrets
 from collections.abc import Mapping
+from html import escape
 
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
@@ -21,7 +22,7 @@ _ASKING = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Logit I
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
 <form style="font: 1.2rem system-ui; max-width: 22rem; margin: 20vh auto">
 <h2>Logit Inspector</h2><p><label for="code">{}</label></p>
-<input id="code" name="code" size="12" autofocus autocomplete="off" style="font: inherit">
+{}<input id="code" name="code" size="12" autofocus autocomplete="off" style="font: inherit">
 <button style="font: inherit">Join</button></form></html>"""
 
 
@@ -86,6 +87,11 @@ class Gate:
         shown = request.cookies.get(ACCESS_COOKIE, "").encode(errors="replace")
         if visitor and hmac.compare_digest(shown, expected.encode()):
             return None
-        return HTMLResponse(
-            _ASKING.format("That code is wrong. Try again:" if typed else "Access code:"), 403
+        label = "That code is wrong. Try again:" if typed else "Access code:"
+        # A form replaces the link's query, which names a lesson or a run.
+        carried = "".join(
+            f'<input type="hidden" name="{escape(name)}" value="{escape(value)}">'
+            for name, value in request.query_params.multi_items()
+            if name != "code"
         )
+        return HTMLResponse(_ASKING.format(label, carried), 403)

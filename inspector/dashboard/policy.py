@@ -1,13 +1,16 @@
 """What a visitor may ask for. Alone on a machine, anything; in a room, what leaves room for all."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
 from inspector.api.jobs import Job
-from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.records.case import Case
 from inspector.records.settings import DEFAULT_MODEL, MODELS, VISION_MODEL
+
+_NAMING = ("properties", "patternProperties", "$defs", "definitions")
+_NESTING = ("properties", "patternProperties", "items", "prefixItems")
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,8 @@ class Policy:
     tokens: int = 16_384
     prompt_characters: int = 2_000_000
     constraint_characters: int = 1_000_000
-    schema_depth: int = 100
+    schema_text_characters: int = 4_000_000  # as typed, with comments and code
+    schema_levels: int = 100
     images: int = 16
     beams: int = 16
     samples: int = 200
@@ -34,7 +38,8 @@ class Policy:
             tokens=1024,
             prompt_characters=8_000,
             constraint_characters=20_000,
-            schema_depth=24,
+            schema_text_characters=80_000,
+            schema_levels=24,
             images=2,
             beams=4,
             samples=30,
@@ -58,19 +63,26 @@ class Policy:
         self.check_count(
             "constraint_characters", len(case.constraint.text) if case.constraint else 0
         )
-        self.check_count("constraint_characters", len(case.schema_source or "") // 4)
+        self.check_count("schema_text_characters", len(case.schema_source or ""))
         self.check_count("tokens", case.max_tokens)
         self.check_count("images", len(case.images))
         self.check_count("beams", case.beams)
-        with files.naming("The schema"):
-            files.check_size(case.schema, max_values=10**6, max_depth=self.schema_depth)
+        self.check_count("schema_levels", _levels(case.schema))
 
-    def allows(self, case: Case) -> bool:
+    def refusal(self, case: Case) -> str:
+        """Why this server would not run a case. Empty if it would."""
         try:
             self.check(case)
-        except InspectorError:
-            return False
-        return True
+        except InspectorError as error:
+            return str(error)
+        return ""
+
+    def fitted(self, case: Case) -> Case:
+        """In a room, a case made elsewhere runs on the host's model."""
+        if not self.shared:
+            return case
+        model = case.model if case.model in self.models else self.models[0]
+        return dataclasses.replace(case, model=model, device="auto", precision="float32")
 
     def models_for(self, case: Case) -> list[str]:
         """The models to compare a case's own with."""
@@ -94,3 +106,17 @@ class Policy:
                 self.check(each.case)
                 self.check_count("tokens", len(each.steps))
                 self.check_count("prompt_characters", len(each.prompt_tokens))
+
+
+def _levels(rule: Any) -> int:
+    """How deep objects and lists nest in the values that a schema describes, without references."""
+    if isinstance(rule, list):
+        return max(map(_levels, rule), default=0)
+    if not isinstance(rule, dict):
+        return 0
+    depths = [0]
+    for keyword, inner in rule.items():
+        names_rules = keyword in _NAMING and isinstance(inner, dict)
+        depth = _levels(list(inner.values()) if names_rules else inner)
+        depths.append(depth + 1 if keyword in _NESTING else depth)
+    return max(depths)

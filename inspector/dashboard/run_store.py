@@ -1,18 +1,23 @@
-"""Runs and drafts on disk. A run belongs to its owner, and anyone who has its id can open it."""
+"""Runs on disk. A run belongs to its owner, and anyone who has its id can open it."""
 
 import json
 import threading
-from contextlib import suppress
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
+from inspector.core import files
 from inspector.core.database import transaction
 from inspector.core.errors import InspectorError
+from inspector.core.text import one_line
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.verdict import Level
 from inspector.records import trace_file
+from inspector.records.trace import Record
 
 OPEN_STEPS = 20_000  # traces stay parsed up to this many steps in all
 TABLES = """
@@ -20,15 +25,42 @@ create table if not exists runs (
     id text primary key, owner text, created text, level text, title text, trace text
 );
 create index if not exists runs_by_owner on runs (owner);
-create table if not exists drafts (owner text primary key, draft text);
+create table if not exists summaries (id text primary key, summary text);
 """
+Deleted = list[tuple[tuple[Any, ...], str | None]]  # each run's row, and its summary
+
+
+@dataclass(frozen=True)
+class SuiteRow:
+    """The input that a run was made for."""
+
+    number: int
+    expected: tuple[str, ...]  # in sentences
+    template: str  # the fingerprint of the suite's case
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What tells a run from others, without reading its trace."""
+
+    kept: str  # when
+    output: str = ""
+    model: str = ""
+    engine: str = ""
+    origin: str = ""
+    row: SuiteRow | None = None
 
 
 class Listed(NamedTuple):
     id: str
-    created: str
     level: Level
     title: str
+    summary: Summary
+
+
+def short_id(run_id: str) -> str:
+    """A run's name on a page."""
+    return run_id[:6]
 
 
 class RunStore:
@@ -41,13 +73,13 @@ class RunStore:
         )
         self._lock = threading.Lock()
 
-    def add(self, owner: str, trace: Diagnosed) -> None:
+    def add(self, owner: str, trace: Diagnosed, row: SuiteRow | None = None) -> None:
         """Never raises: on a full disk the run stays open, and `unsaved` says why."""
-        title = " ".join((trace.case.name or trace.case.prompt).split())[:60]
-        row = (trace.id, owner, trace.created, trace.verdict.level, title, trace_file.dumps(trace))
+        title = one_line(trace.case.name or trace.case.prompt, 60)
+        run = (trace.id, owner, trace.created, trace.verdict.level, title, trace_file.dumps(trace))
+        summary = _summary(trace, datetime.now(UTC).isoformat(), row)
         try:
-            with transaction(self.path, TABLES) as database:
-                database.execute("insert or ignore into runs values (?, ?, ?, ?, ?, ?)", row)
+            self.restore([(run, json.dumps(asdict(summary)))])
         except InspectorError as error:
             self.unsaved[trace.id] = str(error)
             self._in_memory_only[trace.id] = trace
@@ -63,33 +95,77 @@ class RunStore:
                 self._open[run_id] = trace
         return trace
 
+    def owns(self, owner: str, run_id: str) -> bool:
+        return self._select("owner from runs where id = ?", run_id) == [(owner,)]
+
+    def count(self, owner: str) -> int:
+        return sum(count for (count,) in self._select("count(*) from runs where owner = ?", owner))
+
+    def suite_row(self, run_id: str) -> SuiteRow | None:
+        rows = self._select("summary from summaries where id = ?", run_id)
+        return _read_summary(rows[0][0]).row if rows else None
+
     def runs(self, owner: str) -> list[Listed]:
         """The newest first."""
-        query = "id, created, level, title from runs where owner = ? order by rowid desc"
-        return [Listed(*row) for row in self._select(query, owner)]
+        query = """id, level, title, created, summary
+            from runs left join summaries using (id) where owner = ? order by runs.rowid desc"""
+        listed = [
+            Listed(run_id, level, title, _read_summary(text or self._summarise(run_id, created)))
+            for run_id, level, title, created, text in self._select(query, owner)
+        ]
+        return sorted(listed, key=lambda run: run.summary.kept, reverse=True)
 
-    def delete(self, owner: str, run_id: str) -> None:
+    def delete(self, owner: str, run_ids: Iterable[str]) -> Deleted:
+        """They leave the disk at once. What it returns lets `restore` bring them back."""
+        deleted: Deleted = []
+        query = """select runs.*, summary from runs left join summaries using (id)
+            where id = ? and owner = ?"""
         with transaction(self.path, TABLES) as database:
-            query = "delete from runs where id = ? and owner = ?"
-            if database.execute(query, (run_id, owner)).rowcount:
-                with self._lock:
-                    self._open.pop(run_id, None)
+            for run_id in run_ids:
+                for *run, summary in database.execute(query, (run_id, owner)).fetchall():
+                    deleted.append((tuple(run), summary))
+                    database.execute("delete from runs where id = ?", (run_id,))
+                    database.execute("delete from summaries where id = ?", (run_id,))
+        with self._lock:
+            for (run_id, *_), _ in deleted:
+                self._open.pop(run_id, None)
+        return deleted
 
-    def draft(self, owner: str) -> dict[str, Any] | None:
-        rows = self._select("draft from drafts where owner = ?", owner)
-        return json.loads(rows[0][0]) if rows else None
+    def restore(self, deleted: Deleted) -> None:
+        with transaction(self.path, TABLES) as database:
+            for run, summary in deleted:
+                database.execute("insert or ignore into runs values (?, ?, ?, ?, ?, ?)", run)
+                database.execute("insert or ignore into summaries values (?, ?)", (run[0], summary))
 
-    def update_draft(self, owner: str, changes: dict[str, Any]) -> None:
-        """Only what changed, so that two tabs do not undo each other."""
-        # If this fails, the page still holds it.
-        with suppress(InspectorError), transaction(self.path, TABLES) as database:
-            database.execute("begin immediate")
-            row = database.execute("select draft from drafts where owner = ?", (owner,)).fetchone()
-            draft = (json.loads(row[0]) if row else {}) | changes
-            database.execute("replace into drafts values (?, ?)", (owner, json.dumps(draft)))
+    def _summarise(self, run_id: str, created: str) -> str:
+        """A run that release 0.1.0 stored has no summary until it is first listed."""
+        try:
+            (text,) = self._select("trace from runs where id = ?", run_id)[0]
+            summary = _summary(trace_file.loads(text), created, None)
+        except InspectorError:
+            summary = Summary(created, origin="damaged")
+        text = json.dumps(asdict(summary))
+        with transaction(self.path, TABLES) as database:
+            database.execute("replace into summaries values (?, ?)", (run_id, text))
+        return text
 
     def _select(self, query: str, key: str) -> list[Any]:
         if not self.path.is_file():  # nothing was ever stored, perhaps because nothing can be
             return []
         with transaction(self.path, TABLES) as database:
             return database.execute(f"select {query}", (key,)).fetchall()
+
+
+def _summary(trace: Record, kept: str, row: SuiteRow | None) -> Summary:
+    origin = "" if trace.origin.kind == "run" else str(trace.origin.kind)
+    if trace.origin.parent:
+        origin = f"branch of {short_id(trace.origin.parent)} at step {trace.origin.step}"
+    elif row:
+        origin = f"suite row {row.number}"
+    output = one_line(trace.text, 100)
+    engine = trace.engine or "no mask"
+    return Summary(kept, output, trace.case.short_model_name, engine, origin, row)
+
+
+def _read_summary(text: str) -> Summary:
+    return files.adapter(Summary).validate_json(text)

@@ -1,4 +1,4 @@
-"""The one policy, store and queue of this server process."""
+"""The one policy, stores and queue of this server process."""
 
 import atexit
 import threading
@@ -10,6 +10,7 @@ from inspector.core.home import data_folder
 from inspector.dashboard.job_queue import Queue
 from inspector.dashboard.policy import Policy
 from inspector.dashboard.run_store import RunStore
+from inspector.dashboard.tab_store import TabStore
 
 HOST_OWNER = "host"
 FIRST_SCREEN_SECONDS = 2  # the browser gets the processor first
@@ -18,6 +19,7 @@ FIRST_SCREEN_SECONDS = 2  # the browser gets the processor first
 class Services:
     def __init__(self) -> None:
         self.store = RunStore(data_folder() / "runs.sqlite")
+        self.tabs = TabStore(self.store.path)
         self.queue = Queue(self.store, Policy())  # `launch` sets another policy, to share
         atexit.register(self.queue.close)
         self._warmed = threading.Event()

@@ -74,13 +74,6 @@ class Fix:
             changes["prompt"] = f"{case.prompt.rstrip()}\n{self.addition}"
         return case.replace(**changes)
 
-    def apply_to_edited(self, original: Case, edited: Case) -> Case:
-        """Keep what has changed since the run, unless that is another case altogether."""
-        same_prompt = edited.prompt.startswith(original.prompt.rstrip())
-        return self.apply(
-            edited if same_prompt or edited.constraint == original.constraint else original
-        )
-
     def diff(self, case: Case) -> str:
         """Of the Pydantic source, where the change could be made there."""
         fixed = self.apply(case)

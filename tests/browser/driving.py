@@ -36,9 +36,9 @@ def free_port():
 
 
 @contextmanager
-def serving(home, *arguments, command=(sys.executable, "-m", "inspector"), **environment):
+def serving(home, *arguments, command=(sys.executable, "-m", "inspector"), port=0, **environment):
     process = subprocess.Popen(
-        [*command, *arguments, "--port", str(free_port()), "--no-browser"],
+        [*command, *arguments, "--port", str(port or free_port()), "--no-browser"],
         env=os.environ | {"LOGIT_INSPECTOR_HOME": str(home)} | environment,
         stdout=subprocess.PIPE,
         text=True,

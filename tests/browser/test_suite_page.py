@@ -33,6 +33,7 @@ def test_from_an_upload_to_a_fix_that_passes(page, room, tmp_path):
     upload(page, "parcels.csv", TABLE)
 
     page.reload()
+    expect(page.get_by_text("2 rows and 3 columns")).to_be_visible()
     press(page, "Run the suite")
     verdict = page.locator(".li-verdict")
     expect(verdict).to_contain_text("fails: 1 of 2 rows has a harmful finding", timeout=SLOW)
@@ -43,12 +44,16 @@ def test_from_an_upload_to_a_fix_that_passes(page, room, tmp_path):
     expect(verdict).to_contain_text("The constraint changed the answer")
     expect(page.locator(".li-output [data-step]").first).to_be_visible()
     assert "275" in output(page)
+    expect(page.get_by_text("Row 1 of a suite. $.weight_kg: Expected 2.75")).to_be_visible()
+    expect(page.get_by_text("Out of date")).to_be_hidden()
 
     page.get_by_role("link", name="Suite").click()
     expect(verdict).to_contain_text("The suite fails")
     press(page, "Try: Change the type to number")
     expect(page.get_by_text("1 row got better, 0 got worse")).to_be_visible(timeout=SLOW)
     expect(page.get_by_text("$.weight_kg: 275 → 2.75")).to_be_visible()
+    fill(page, "Prompt", f"{PROMPT} Be exact.")
+    expect(page.get_by_text("You have edited the suite since")).to_be_visible()
     press(page, "Apply")
     expect(verdict).to_contain_text("The suite passes", timeout=SLOW)
     settle(page)
@@ -58,4 +63,5 @@ def test_from_an_upload_to_a_fix_that_passes(page, room, tmp_path):
     download.value.save_as(tmp_path / "suite.yaml")
     suite = load_suite(tmp_path / "suite.yaml")
     assert suite.case.schema["properties"]["weight_kg"]["type"] == "number"
+    assert suite.case.prompt.endswith("Be exact.")
     assert [row.cells["KG"] for row in suite.inputs.rows] == ["2.75", "3"]

@@ -23,7 +23,7 @@ def queue(tmp_path_factory):
 
 
 def finished(queue, job):
-    assert job.ended.wait(180) and job.state == "done", job.result
+    assert job.ended.wait(180) and job.state == "done", job.error
     return queue.store.get(job.id)
 
 
@@ -76,7 +76,7 @@ def test_killing_the_model_s_process_loses_nothing(queue):
 def test_a_refused_job_does_not_end_the_others(queue):
     bad = queue.submit("a", jobs.Run(SHORT.replace(grammar="start: missing")))
     assert finished(queue, queue.submit("b", jobs.Run(SHORT))).valid
-    assert bad.ended.wait(120) and bad.state == "failed" and "missing" in bad.result
+    assert bad.ended.wait(120) and bad.state == "failed" and "missing" in bad.error
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_refused_job_does_not_end_the_others(queue):
         ({"max_tokens": 1025}, "1,024 tokens"),
         ({"system": "x" * 8000}, "8,000 prompt characters"),
         ({"regex": "x" * 20_001}, "20,000 constraint characters"),
-        ({"schema": '{"items":' * 30 + "{}" + "}" * 30}, "24 levels"),
+        ({"schema": '{"items":' * 30 + "{}" + "}" * 30}, "24 schema levels, and this needs 30"),
         ({"beams": 5}, "4 beams"),
     ],
 )
@@ -99,27 +99,27 @@ def test_a_room_refuses_what_is_past_a_limit_however_it_arrives(queue, changes, 
             queue.submit("visitor", job)
 
 
-def test_runs_are_listed_and_deleted_by_their_owner_only(tmp_path):
-    store, trace = RunStore(tmp_path / "runs.sqlite"), scripted("Hello", "a")
-    store.add("ann", trace)
-    store.delete("bob", trace.id)
-    assert ([run.id for run in store.runs("ann")], store.runs("bob")) == ([trace.id], [])
-    with pytest.raises(InspectorError, match="1 stored runs"):
-        Queue(store, Policy(stored_runs=1)).submit("ann", jobs.Run(SHORT))
-    store.delete("ann", trace.id)
-    assert store.get(trace.id) is None
+def test_a_room_counts_levels_and_characters_as_its_visitors_do():
+    schema = {"type": "string"}
+    for _ in range(ROOM.schema_levels):
+        schema = object_of(properties={"anyOf": [schema, {"type": "null"}]})
+    ROOM.check(SHORT.replace(schema=schema))
+    source = "class A(BaseModel):\n    a: int\n#".ljust(80_001, "x")
+    assert "this needs 80,001" in ROOM.refusal(inspector.make_case(SHORT, schema=source))
 
 
-def test_two_tabs_keep_each_other_s_typing(tmp_path):
-    store = RunStore(tmp_path / "runs.sqlite")
-    store.update_draft("ann", {"prompt": "one"})
-    store.update_draft("ann", {"regex": "two"})
-    assert store.draft("ann") == {"prompt": "one", "regex": "two"}
+def test_after_a_restart_a_result_is_there_and_an_unfinished_job_says_so(queue):
+    cases = {"good": SHORT, "bad": SHORT.replace(regex=r"(a)\1", engine="outlines")}
+    many = queue.submit("lena", jobs.RunMany(cases), "A comparison", SHORT)
+    check = queue.submit("lena", jobs.CheckText(SHORT, "東京"), "A check", SHORT)
+    assert many.ended.wait(120) and check.ended.wait(120)
+    endless = queue.submit("lena", jobs.Run(ENDLESS), "A run", ENDLESS)
+    assert queue.active("lena") == [endless]
 
-
-def test_a_run_that_cannot_be_stored_stays_open(tmp_path):
-    (tmp_path / "file").touch()
-    store, trace = RunStore(tmp_path / "file" / "runs.sqlite"), scripted("Hello", "a")
-    store.add("ann", trace)
-    store.update_draft("ann", {"prompt": "x"})
-    assert store.get(trace.id) is trace and "Nothing can be kept" in store.unsaved[trace.id]
+    restarted = Queue(RunStore(queue.store.path), ROOM)
+    again = restarted.get(many.id)
+    assert (again.case, again.result["good"]) == (SHORT, many.result["good"])
+    assert repr(again.result["bad"]) == repr(many.result["bad"])
+    assert restarted.get(check.id).result == check.result
+    assert [(each.id, each.case) for each in restarted.cut_short("lena")] == [(endless.id, ENDLESS)]
+    queue.stop(endless)

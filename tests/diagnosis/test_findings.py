@@ -124,7 +124,7 @@ def test_a_second_fix_keeps_the_first():
     trace = judged(trace, true=["Rome"], false=["Oslo"])
     case = trace.case
     for finding in trace.findings:
-        case = trace.fixes(finding)[0].apply_to_edited(trace.case, case)
+        case = trace.fixes(finding)[0].apply(case)
     assert case.schema == object_of(a="number", b={"enum": ["Oslo", "Rome"]})
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from inspector.dashboard.ui.visit import memo
+from inspector.dashboard.ui.tab import TAB_COOKIE
+from inspector.dashboard.ui.visit import current, memo
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.views.pieces import asset, strip
 
@@ -25,7 +26,19 @@ def set_up_page() -> None:
     st.html(f"<style>{asset('style.css')}{_script('page.css')}</style>")
 
 
-def save_while_typing() -> None:
+@st.fragment
+def follow_tab() -> None:
+    """Tell this tab from others, and keep what is typed in it."""
+    visit = current()
+
+    def resume() -> None:
+        earlier = st.session_state["tab-identity"]["earlier"]
+        # A browser that reconnects repeats what it told an earlier session.
+        if earlier["of"] == visit.id and visit.resume(str(earlier["id"])):
+            st.rerun()
+
+    data = {"id": visit.id, "resumed": visit.resumed, "cookie": TAB_COOKIE}
+    _component("tab")(key="tab-identity", data=data, on_earlier_change=resume)
     _component("typing")(key="typing")
 
 

@@ -8,17 +8,20 @@ import streamlit as st
 
 from inspector.api import jobs
 from inspector.core.pictures import to_data_url
-from inspector.core.text import quote
-from inspector.dashboard.ui import dialogs, form
-from inspector.dashboard.ui.browser import save_while_typing
-from inspector.dashboard.ui.parts import literal, refusals, show
+from inspector.core.text import one_line, quote
+from inspector.dashboard.policy import Policy
+from inspector.dashboard.ui import form
+from inspector.dashboard.ui.belonging import hide_current_marks
+from inspector.dashboard.ui.dialogs import open_dialog
+from inspector.dashboard.ui.parts import literal, refusals, show, uploader
 from inspector.dashboard.ui.visit import Visit, current
 from inspector.engines.servers import SERVERS
 from inspector.readers.case_file import load_case, sample_files
-from inspector.records.case import OFFERS, value_type
-from inspector.records.settings import MODELS
+from inspector.records.case import OFFERS, Case, value_type
+from inspector.records.settings import CONSTRAINT_KEYS, MODELS
 
 SHOWN_RULINGS = 3
+IN_SIGHT = ("prompt", *CONSTRAINT_KEYS)
 CONSTRAINT_HINTS = {
     "schema": "JSON, YAML, or Pydantic classes (read, never run)",
     "regex": r"\d{4}-\d{2}-\d{2}",
@@ -27,28 +30,32 @@ CONSTRAINT_HINTS = {
 }
 
 
-@st.fragment
 def editor(runs: bool) -> None:
     visit = current()
+    _title_and_history(visit)
     _examples(visit)
     _field(visit, "prompt", st.text_area, height=96)
     kind = visit.widget(
         st.selectbox, "kind", "Constraint", options=form.KINDS, format_func=form.KINDS.get
     )
-    if kind in CONSTRAINT_HINTS:
-        visit.widget(
-            st.text_area,
-            kind,
-            form.KINDS[kind],
-            height=68 if kind == "regex" else 176,
-            placeholder=CONSTRAINT_HINTS[kind],
-            label_visibility="collapsed",
-        )
-    if runs and st.button("Run", type="primary", width="stretch", key="run"):
-        with refusals():
-            visit.open(visit.start(jobs.Run(visit.case())).id)
-    _requested_model(visit)
-    _carried_along(visit)
+    # What comes and goes has a container, or it would move the expanders and so shut them.
+    with st.container():
+        if kind in CONSTRAINT_HINTS:
+            visit.widget(
+                st.text_area,
+                kind,
+                form.KINDS[kind],
+                height=68 if kind == "regex" else 176,
+                placeholder=CONSTRAINT_HINTS[kind],
+                label_visibility="collapsed",
+            )
+        if runs and st.button("Run", type="primary", width="stretch", key="run"):
+            with refusals():
+                case = visit.case()
+                visit.open(visit.start(jobs.Run(case), case=case).id)
+        _folded_settings(visit)
+        _requested_model(visit)
+        _carried_along(visit)
     with st.expander("Messages and pictures"):
         _messages(visit)
     with st.expander("Model and engine"):
@@ -56,7 +63,19 @@ def editor(runs: bool) -> None:
         _engine(visit)
     with st.expander("Sampling"):
         _sampling(visit)
-    save_while_typing()
+    hide_current_marks(visit)
+
+
+def _title_and_history(visit: Visit) -> None:
+    moves = (("Undo", visit.draft.past, visit.undo), ("Redo", visit.draft.undone, visit.redo))
+    with st.container(horizontal=True, wrap=False, gap="small", vertical_alignment="center"):
+        st.html('<div class="li-name">Logit Inspector</div>')
+        for name, steps, move in moves:
+            hint = literal(f"{name} {steps[-1].change}") if steps else None
+            icon = f":material/{name.lower()}:"
+            if st.button(name, help=hint, icon=icon, type="tertiary", disabled=not steps, key=name):
+                move()
+                st.rerun()
 
 
 def _field(visit: Visit, key: str, widget: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -64,29 +83,56 @@ def _field(visit: Visit, key: str, widget: Callable[..., Any] | None = None, **o
     offer = OFFERS[key]
     if offer.options:
         options.setdefault("options", offer.options)
-    by_type = {bool: st.checkbox, int: st.number_input, float: st.number_input, str: st.text_input}
-    implied: Any = st.selectbox if "options" in options else by_type[value_type(key)]
+    typed = st.checkbox if value_type(key) is bool else st.text_input
+    implied: Any = st.selectbox if "options" in options else typed
     return visit.widget(widget or implied, key, offer.label, **options)
 
 
 @cache
-def _example_titles() -> dict[str, str]:
-    return {name: load_case(path).name for name, path in sample_files().items()}
+def _examples_for(policy: Policy) -> dict[str, Case]:
+    """Those that this server can run. A picture needs the model that the example names."""
+    examples = {name: load_case(path) for name, path in sample_files().items()}
+    return {
+        name: case
+        for name, case in examples.items()
+        if not policy.refusal(case if case.images else policy.fitted(case))
+    }
 
 
 def _examples(visit: Visit) -> None:
+    examples = _examples_for(visit.policy)
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
-        titles = _example_titles()
         chosen = st.menu_button(
-            "Examples", titles, format_func=lambda name: literal(titles[name]), width="stretch"
+            "Examples",
+            list(examples),
+            format_func=lambda name: literal(examples[name].name),
+            width="stretch",
         )
         if st.button("Import", width="stretch", help="Paste a request, or open a trace or a case"):
-            dialogs.import_case()
-        if st.button("Runs", width="stretch", help="Your stored runs"):
-            dialogs.stored_runs()
+            open_dialog("import")
+        if st.button("Runs", width="stretch", help="Your stored runs, and those at work"):
+            open_dialog("runs")
     if chosen:
-        visit.edit(load_case(sample_files()[chosen]))
+        visit.edit(examples[chosen], f"the example “{examples[chosen].name}”")
         visit.open(chosen)
+
+
+def _folded_settings(visit: Visit) -> None:
+    """What counts for a run, though its expander is shut."""
+    usual = form.fields_of(visit.policy.fitted(Case(prompt="")))
+    labels = {key: offer.label for key, offer in OFFERS.items() if key not in IN_SIGHT}
+    labels |= {"history": "Earlier turns", "images": "Pictures"}
+    changed = []
+    for key, label in labels.items():
+        value = visit.draft[key]
+        if value in (usual[key], ""):
+            continue
+        if isinstance(value, bool):
+            value = "yes" if value else "no"
+        is_long = key in ("system", "history", "images")
+        changed.append(label if is_long else f"{label}: {one_line(value, 40)}")
+    if changed:
+        show("faint", " · ".join(changed))
 
 
 def _requested_model(visit: Visit) -> None:
@@ -97,10 +143,10 @@ def _requested_model(visit: Visit) -> None:
     loadable = named in visit.policy.models or ("/" in named and not visit.policy.shared)
     with st.container(horizontal=True):
         if loadable and st.button("Use that model", help="It is downloaded on the next run"):
-            visit.set(model=named, requested_model=None)
+            visit.change("the change of model", model=named, requested_model=None)
             st.rerun()
         if st.button("Forget it"):
-            visit.set(requested_model=None)
+            visit.change("forgetting the model", requested_model=None)
             st.rerun()
 
 
@@ -115,7 +161,7 @@ def _carried_along(visit: Visit) -> None:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 show("faint", sentence)
                 if st.button("Forget", key=f"forget-{key}", type="tertiary"):
-                    visit.set(**{key: []})
+                    visit.change("Forget", **{key: []})
                     st.rerun()
 
 
@@ -143,19 +189,18 @@ def _messages(visit: Visit) -> None:
 
 
 def _pictures(visit: Visit) -> None:
-    round_ = st.session_state.setdefault("picture-round", 0)
-    if upload := st.file_uploader(OFFERS["images"].label, key=f"picture-{round_}"):
-        with refusals():
-            visit.policy.check_count("images", len(visit.draft["images"]) + 1)
-            visit.set(images=[*visit.draft["images"], to_data_url(upload.getvalue())])
-            st.session_state["picture-round"] += 1
-            st.rerun(scope="fragment")
+    def add(name: str, data: bytes) -> None:
+        visit.policy.check_count("images", len(visit.draft["images"]) + 1)
+        visit.change(f"adding {name}", images=[*visit.draft["images"], to_data_url(data)])
+
+    uploader(OFFERS["images"].label, "picture", add)
     if images := visit.draft["images"]:
         st.image(images, width=110)
         _field(visit, "split_images")
-        if st.button("Remove the pictures"):
-            visit.set(images=[])
-            st.rerun(scope="fragment")
+        st.button(
+            "Remove the pictures",
+            on_click=lambda: visit.change("removing the pictures", images=[]),
+        )
 
 
 def _model(visit: Visit) -> None:
@@ -179,9 +224,12 @@ def _server_label(name: str | None) -> str:
 
 
 def _engine(visit: Visit) -> None:
-    before = visit.draft["server"]
-    if _field(visit, "server", options=[None, *SERVERS], format_func=_server_label) != before:
-        visit.set(engine="auto", whitespace="default", key_order="default")
+    def take_its_engine() -> None:
+        usual = {"engine": "auto", "whitespace": "default", "key_order": "default"}
+        visit.change("taking the server's engine", **usual)
+
+    servers = [None, *SERVERS]
+    _field(visit, "server", options=servers, format_func=_server_label, on_change=take_its_engine)
     order = "auto takes the server's engine, or else the first that compiles the constraint"
     _field(visit, "engine", help=order)
     with st.container(horizontal=True, wrap=False):
@@ -193,11 +241,11 @@ def _engine(visit: Visit) -> None:
 
 def _sampling(visit: Visit) -> None:
     with st.container(horizontal=True, wrap=False):
-        _field(visit, "temperature", min_value=0.0, step=0.1, help="0 is greedy")
-        _field(visit, "max_tokens", min_value=1, step=64)
+        _field(visit, "temperature", placeholder="0", help="0 is greedy")
+        _field(visit, "max_tokens", placeholder=str(Case.max_tokens))
     with st.container(horizontal=True, wrap=False):
-        _field(visit, "top_k", min_value=1, step=1, placeholder="off")
-        _field(visit, "top_p", min_value=0.0, max_value=1.0, step=0.05, placeholder="off")
+        _field(visit, "top_k", placeholder="off")
+        _field(visit, "top_p", placeholder="off")
     with st.container(horizontal=True, wrap=False):
-        _field(visit, "seed", st.text_input, placeholder="drawn")
-        _field(visit, "beams", min_value=1, step=1)
+        _field(visit, "seed", placeholder="drawn")
+        _field(visit, "beams", placeholder="1")

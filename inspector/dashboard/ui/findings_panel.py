@@ -3,8 +3,9 @@
 import streamlit as st
 
 from inspector.api import jobs
-from inspector.core.errors import InspectorError
 from inspector.core.text import counted, quote
+from inspector.dashboard.matching import as_asked
+from inspector.dashboard.ui.applying import apply_fix
 from inspector.dashboard.ui.parts import literal, notice, refusals, result_of, run_card, show
 from inspector.dashboard.ui.step_panel import choose_step
 from inspector.dashboard.ui.visit import current, memo
@@ -14,6 +15,7 @@ from inspector.diagnosis.rulings import ruling_on
 from inspector.diagnosis.trials import Trial, best_first
 from inspector.readers.fixing import fixes_of
 from inspector.records.finding import Finding
+from inspector.suite.plan import digest
 
 SHOWN = 3
 
@@ -57,14 +59,15 @@ def ruling_buttons(finding: Finding, key: str) -> bool | None:
 
 def _rule(trace: Diagnosed, finding: Finding, right: bool) -> None:
     visit = current()
-    if visit.holds(trace.case):
+    if visit.holds(trace):
         visit.add_ruling(ruling_on(finding, right))
     with refusals():
-        visit.open(visit.keep(trace.ruled(finding, right), renamed=True), finding.step)
+        row = visit.store.suite_row(trace.id)
+        visit.open(visit.keep(trace.ruled(finding, right), renamed=True, row=row), finding.step)
 
 
 def _finding(trace: Diagnosed, finding: Finding, index: int) -> None:
-    fixes = [] if finding.severity == "cosmetic" else _allowed_fixes(trace, finding)
+    fixes = [] if finding.severity == "cosmetic" else _fixes(trace, finding)
     fix = fixes[0] if fixes else None
     with st.container(horizontal=True, vertical_alignment="center", key=f"finding-{index}"):
         show("finding", finding)
@@ -72,64 +75,72 @@ def _finding(trace: Diagnosed, finding: Finding, index: int) -> None:
             "Show", key=f"show-{index}", type="tertiary", on_click=choose_step, args=(finding.step,)
         )
         right = ruling_buttons(finding, str(index)) if finding.is_mapping else None
-        trying = fix and _try_button(fix, index, finding.severity == "harmful" and not index)
+        trying = fix and _try_button(trace, fix, index)
     if right is not None:
         _rule(trace, finding, right)
-    key = f"try-{trace.id}-{index}"
-    if fix and trying:
-        with refusals():
-            current().start(jobs.TryFixes(trace, [fix]), key)
-    for trial in result_of(current().ticket(key)) or ():
+    for trial in _trials(trace, [fix], f"finding-{index}", bool(trying)) if fix else ():
         with st.container(border=True):
-            _trial(trial, key)
+            _trial(trial, f"finding-{index}")
 
 
-def _try_button(fix: Fix, index: int, urgent: bool) -> bool:
+def _trials(trace: Diagnosed, fixes: list[Fix], place: str, starting: bool) -> list[Trial]:
+    """What came of these fixes, if they were tried from this place on the page."""
+    visit = current()
+    job = jobs.TryFixes(trace, fixes)
+    key = f"try-{trace.id}-{place}-{digest(list(map(str, fixes)))}"
+    if starting:
+        with refusals():
+            visit.start(job, key, trace.case)
+    tried = result_of(visit.ticket(key))
+    return memo(f"trials-{place}", tried, lambda: job.trials(tried)) if tried else []
+
+
+def _try_button(trace: Diagnosed, fix: Fix, index: int) -> bool:
     hint = "The Fixes tab has others."
     if fix.changes_contract:
         hint = f"This changes the output contract. {hint}"
+    refusal = _refusal(trace, fix)
     return st.button(
         f"Try: {literal(fix.title)}",
         key=f"try-{index}",
-        type="primary" if urgent else "secondary",
-        help=hint,
+        type="primary" if fix.finding.severity == "harmful" and not index else "secondary",
+        help=literal(refusal) or hint,
+        disabled=bool(refusal),
     )
 
 
 def fixes_tab(trace: Diagnosed) -> None:
-    visit = current()
-    fixes = _allowed_fixes(trace, None)
+    fixes = _fixes(trace, None)
     if not fixes:
-        notice("No finding here calls for a fix.")
+        has_findings = bool(trace.serious_findings)
+        notice("No fix is known for these findings." if has_findings else "Nothing needs a fix.")
         return
-    every = f"try-{trace.id}-all"
-    if st.button(f"Try all {len(fixes)}"):
-        with refusals():
-            visit.start(jobs.TryFixes(trace, fixes), every)
-    listed: list[tuple[Fix, Trial | None]] = [(fix, None) for fix in fixes]
-    if tried := result_of(visit.ticket(every)):
-        listed = [(trial.fix, trial) for trial in best_first(tried)]
-    for fix, trial in listed:
-        key = f"fix-{trace.id}-{fixes.index(fix)}"
+    triable = [fix for fix in fixes if not _refusal(trace, fix)]
+    if not triable:
+        notice(_refusal(trace, fixes[0]))
+    starting = bool(triable) and st.button(f"Try all {len(triable)}")
+    with st.container():
+        together = best_first(_trials(trace, triable, "all", starting))
+    ranked = [trial.fix for trial in together]
+    for fix in [*ranked, *(fix for fix in fixes if fix not in ranked)]:
+        key = f"fix-{fixes.index(fix)}"
         with st.container(border=True):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 show("fix", fix)
-                if st.button("Try it", key=f"try-{key}"):
-                    with refusals():
-                        visit.start(jobs.TryFixes(trace, [fix]), key)
-                _apply_button(fix, trace, key)
-            st.code(fix.diff(trace.case), "diff", wrap_lines=True)
-            if tried_alone := result_of(visit.ticket(key)):
-                _outcome(tried_alone[0], key)
-            elif trial:
+                refusal = literal(_refusal(trace, fix)) or None
+                trying = st.button("Try it", key=f"try-{key}", help=refusal, disabled=bool(refusal))
+                applying = _apply_button(key)
+            _diff(fix, trace, applying)
+            alone = _trials(trace, [fix], key, trying)
+            for trial in alone or [trial for trial in together if trial.fix == fix]:
                 _outcome(trial, key)
 
 
 def _trial(trial: Trial, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show("fix", trial.fix)
-        _apply_button(trial.fix, trial.before, key)
-    st.code(trial.fix.diff(trial.before.case), "diff", wrap_lines=True)
+        applying = _apply_button(key)
+    _diff(trial.fix, trial.before, applying)
     _outcome(trial, key)
 
 
@@ -140,23 +151,31 @@ def _outcome(trial: Trial, key: str) -> None:
         run_card(trial.after, "After", key)
 
 
-def _apply_button(fix: Fix, trace: Diagnosed, key: str) -> None:
-    if st.button("Apply", key=f"apply-{key}", help="Put the changed case in the editor"):
-        visit = current()
-        try:
-            visit.edit(fix.apply_to_edited(trace.case, visit.case()))
-        except InspectorError:  # the editor holds no case just now
-            visit.edit(fix.apply(trace.case))
-        st.session_state["dropped"] = ()
-        st.rerun()
+def _apply_button(key: str) -> bool:
+    return st.button("Apply", key=f"apply-{key}", help="Make this change in the editor")
 
 
-def _allowed_fixes(trace: Diagnosed, finding: Finding | None) -> list[Fix]:
-    """Those that this server would run."""
+def _diff(fix: Fix, trace: Diagnosed, applying: bool) -> None:
+    if applying:
+        with refusals():
+            apply_fix(current(), fix, as_asked(trace))
+            st.rerun()
+    st.code(fix.diff(trace.case), "diff", wrap_lines=True)
+
+
+def _fixes(trace: Diagnosed, finding: Finding | None) -> list[Fix]:
     place = trace.findings.index(finding) if finding else "all"
-    allows = current().policy.allows
-    return memo(
-        f"fixes-{place}",
-        trace,
-        lambda: [fix for fix in fixes_of(trace, finding) if allows(fix.apply(trace.case))],
-    )
+    return memo(f"fixes-{place}", trace, lambda: fixes_of(trace, finding))
+
+
+def _refusal(trace: Diagnosed, fix: Fix) -> str:
+    """Why this server cannot try a fix. On another model, a trial would prove nothing."""
+    policy = current().policy
+    if not policy.shared:
+        return ""
+    if trace.case.model not in policy.models:
+        return (
+            f"This run was made on {trace.case.short_model_name}, which this server does not run. "
+            "Run the case here, then try its fixes."
+        )
+    return policy.refusal(fix.apply(trace.case))

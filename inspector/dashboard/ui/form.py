@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from inspector.core import files
-from inspector.core.text import Layout
+from inspector.core.errors import InspectorError
+from inspector.core.splicing import spliced
+from inspector.core.text import Layout, quote
 from inspector.readers.python.reader import schema_keys, source_fits
 from inspector.readers.schema_text import read_schema
-from inspector.records.case import CASE_KEYS, OFFERS, Case
+from inspector.records.case import CASE_KEYS, OFFERS, Case, value_type
 from inspector.records.settings import (
     ANY_JSON,
     CLASS_KEYS,
@@ -23,12 +25,15 @@ KINDS = {
     "any_json": "Any JSON",
     "none": "None",
 }
+# As text. A browser's number field cannot always be emptied, keeps its old value behind one that it
+# refuses, and lacks the 64 bits of a seed.
+NUMBERS = [key for key in CASE_KEYS if value_type(key) in (int, float)]
 _NOT_PLAIN = (
     *keys_of(Labels),
     "system",
     "history",
     "images",
-    "seed",
+    *NUMBERS,
     "rulings",
     "dropped",
     *CONSTRAINT_KEYS,
@@ -44,18 +49,21 @@ def fields_of(case: Case) -> dict[str, Any]:
     shown = _schema_text(case)
     of_class = {key: getattr(case, key) for key in ("schema", *CLASS_KEYS)}
     has_class = case.schema_class or case.schema_source
-    return {name: getattr(case, name) for name in PLAIN} | {
+    plain = {name: getattr(case, name) for name in PLAIN}
+    numbers = {name: number_text(getattr(case, name)) for name in NUMBERS}
+    return {
+        **plain,
+        **numbers,
         "kind": "any_json" if case.schema == ANY_JSON else kind,
         "system": case.system or "",
         "history": files.to_yaml(history) if history else "",
         "images": list(case.images),
         "rulings": case.to_dict().get("rulings", []),
         "dropped": list(case.dropped),
-        "seed": "" if case.seed is None else str(case.seed),  # a browser's numbers lack 64 bits
         "schema": shown,
         # No widget shows this. The text alone does not say which class it was, or how it was sent.
         "loaded_class": {"text": shown, "keys": of_class} if has_class else None,
-        "regex": case.regex or "",
+        "regex": (case.regex or "").replace("\n", r"\n"),
         "choices": "\n".join(map(_choice_line, case.choices or ())),
         "grammar": case.grammar or "",
     }
@@ -65,7 +73,7 @@ def case_of(fields: Mapping[str, Any]) -> Case:
     data = {name: fields[name] for name in PLAIN}
     data |= {"system": fields["system"] or None, "images": fields["images"]}
     data |= {"rulings": fields["rulings"], "dropped": fields["dropped"]}
-    data["seed"] = fields["seed"].strip() or None
+    data |= {name: _read_number(name, fields[name]) for name in NUMBERS}
     if fields["history"].strip():
         with files.naming("Earlier turns"):
             data["history"] = files.parse_data(fields["history"])
@@ -76,9 +84,36 @@ def case_of(fields: Mapping[str, Any]) -> Case:
         data["choices"] = [
             _read_choice(line) for line in fields["choices"].split("\n") if line.strip()
         ]
+    elif kind == "regex":
+        data["regex"] = fields["regex"].strip("\n")  # Enter, pressed to run it
     elif kind != "none":
         data[kind] = fields.get(kind, True)
     return Case.from_dict(data)
+
+
+def patched(fields: Mapping[str, Any], before: Case, after: Case) -> dict[str, Any]:
+    """The fields to change, so that those that hold `before` come to hold `after`."""
+    old, new = fields_of(before), fields_of(after)
+    changes = {name: value for name, value in new.items() if value != old[name]}
+    if "schema" in changes and after.schema_source is None:
+        changes["schema"] = spliced(fields["schema"], after.schema) or changes["schema"]
+    return changes
+
+
+def number_text(number: object) -> str:
+    return "" if number is None else str(number).removesuffix(".0")
+
+
+def _read_number(key: str, text: str) -> float | None:
+    """An empty field has the default."""
+    if not text.strip():
+        return None
+    kind = value_type(key)
+    try:
+        return kind(text.replace(",", "."))
+    except ValueError:
+        needed = "a number" if kind is float else "a whole number"
+        raise InspectorError(f"{OFFERS[key].label} must be {needed}, not {quote(text)}.") from None
 
 
 def _schema_text(case: Case) -> str:

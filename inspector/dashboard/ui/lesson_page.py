@@ -213,7 +213,7 @@ def exercise_screen(recorded: Recorded, name: str) -> None:
     if opening:
         with refusals():
             run_id = visit.keep(recorded.traces[exercise.start])
-            visit.edit(start)
+            visit.edit(start, "the exercise")
             visit.remember(exercise=name)
             visit.open(run_id)
     if visit.widget(st.toggle, f"solution/{name}", "Show a recorded answer", False):

@@ -1,15 +1,18 @@
 """Small pieces of a page. Users' and models' text goes through these, never through Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import streamlit as st
+from cachetools import LRUCache
 
 from inspector.api.jobs import Job
+from inspector.core import files
 from inspector.core.errors import InspectorError
-from inspector.dashboard.job_queue import Ticket
+from inspector.core.text import counted
+from inspector.dashboard.tickets import Ticket
 from inspector.dashboard.ui.visit import current
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.views.charts import CONFIG, Spec, figure
@@ -20,6 +23,13 @@ T = TypeVar("T")
 QUICK_SECONDS = 0.6  # a job that ends this soon is shown at once, with no progress before it
 POLL_SECONDS = 0.5
 STREAMED_TOKENS = 120
+HELD_ANSWERS = 32
+ENDINGS = {
+    "done": "Finished",
+    "failed": "Failed",
+    "stopped": "Stopped",
+    "cut": "Cut short: the server was restarted before this ended",
+}
 
 
 def show(name: str, *arguments: Any) -> None:
@@ -50,30 +60,65 @@ def refusals() -> Iterator[None]:
         notice(str(error), "harmful")
 
 
-def result_of(ticket: Ticket[T] | None) -> T | None:
-    """What a job gave. Until then None, and in its place the progress, or why it has none."""
+def finished(ticket: Ticket[Any] | None) -> bool:
+    """Whether a job is done. If not, this shows its progress, or why it has no result."""
     if ticket is None:
-        return None
+        return False
     if not ticket.ended.wait(QUICK_SECONDS):
+        visit = current()
+        visit.watched.add(ticket.id)
         # Thirty pages that each ask twice a second would slow the runs they wait for.
-        st.fragment(_progress, run_every=1 if current().policy.shared else POLL_SECONDS)(ticket)
-    elif ticket.state == "done":
-        return ticket.result
-    elif ticket.state == "failed":
-        notice(ticket.result, "harmful")
-    else:
-        notice("Stopped.")
-    return None
+        st.fragment(_progress, run_every=1 if visit.policy.shared else POLL_SECONDS)(ticket)
+        return False
+    if ticket.state == "failed":
+        notice(ticket.error, "harmful")
+    elif ticket.state != "done":
+        notice(f"{status_of(ticket)}.")
+    return ticket.state == "done"
+
+
+def result_of(ticket: Ticket[T] | None) -> T | None:
+    return ticket.result if ticket and finished(ticket) else None
+
+
+def status_of(ticket: Ticket[Any]) -> str:
+    if ticket.ended.is_set():
+        return ENDINGS[ticket.state]
+    if place := current().queue.place(ticket):
+        return f"Waiting: you are number {place} in the queue…"
+    return f"{ticket.stage}… {counted(len(ticket.tokens), 'token') if ticket.tokens else ''}"
 
 
 def answer_to(key: str, job: Job[T]) -> T | None:
     """The result of a job that needs no button. One that failed is tried again the next time."""
     visit = current()
-    ticket = visit.ticket(key) or visit.start(job, key)
+    asked = st.session_state.setdefault("answers", LRUCache(HELD_ANSWERS))
+    if (ticket := asked.get(key)) is None:
+        ticket = asked[key] = visit.queue.submit(visit.owner, job)
     result = result_of(ticket)
     if ticket.state in ("failed", "stopped"):
-        ticket.key = ""
+        del asked[key]
     return result
+
+
+def uploader(label: str, name: str, take: Callable[[str, bytes], None]) -> None:
+    """`take` gets each file's name and bytes once, before the script runs. It may refuse them."""
+    count, refusal = st.session_state.get(name, (0, ""))
+    key = f"{name}-{count}"
+
+    def arrived() -> None:
+        if upload := st.session_state[key]:
+            st.session_state[name] = (count + 1, "")  # a new key empties the box
+            try:
+                with files.naming(upload.name):
+                    take(upload.name, upload.getvalue())
+            except InspectorError as error:
+                st.session_state[name] = (count + 1, str(error))
+
+    st.file_uploader(label, key=key, on_change=arrived)
+    if refusal:
+        notice(refusal, "harmful")
+        st.session_state[name] = (count, "")
 
 
 def _progress(ticket: Ticket[Any]) -> None:
@@ -81,10 +126,7 @@ def _progress(ticket: Ticket[Any]) -> None:
     if ticket.ended.is_set():
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
-        place = visit.queue.place(ticket)
-        text = f"Waiting: you are number {place} in the queue" if place else ticket.stage
-        written = f" {len(ticket.tokens)} tokens" if ticket.tokens else ""
-        st.html(f'<div class="li-busy">{piece("faint", f"{text}…{written}")}</div>')
+        st.html(f'<div class="li-busy">{piece("faint", status_of(ticket))}</div>')
         if ticket.owner == visit.owner and st.button("Stop", key=f"stop-{ticket.id}"):
             visit.queue.stop(ticket)
     if ticket.fraction is not None:

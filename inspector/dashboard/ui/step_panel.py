@@ -11,9 +11,9 @@ from inspector.dashboard.ui.browser import token_strip
 from inspector.dashboard.ui.parts import (
     answer_to,
     chart,
+    finished,
     notice,
     refusals,
-    result_of,
     run_card,
     show,
 )
@@ -159,7 +159,7 @@ def _ask_what_if(trace: Diagnosed, step: int) -> None:
 def _branch(trace: Diagnosed) -> None:
     visit = current()
     ticket = visit.ticket(f"branch-{trace.id}")
-    if ticket is None or result_of(ticket) is None:
+    if ticket is None or not finished(ticket):
         return
     if branch := visit.trace(ticket.id):
         step = branch.origin.step

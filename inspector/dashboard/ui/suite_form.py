@@ -14,10 +14,15 @@ import streamlit as st
 from inspector.api import jobs
 from inspector.core import files
 from inspector.core.errors import InspectorError
+from inspector.core.splicing import spliced
+from inspector.core.text import counted, one_line
 from inspector.dashboard.policy import Policy
-from inspector.dashboard.ui.parts import literal, refusals
+from inspector.dashboard.ui.belonging import name_case, stale_mark
+from inspector.dashboard.ui.parts import literal, notice, refusals, show, uploader
 from inspector.dashboard.ui.visit import Visit, memo
 from inspector.diagnosis import variants as usual
+from inspector.readers.table import Inputs, read_inputs
+from inspector.records.case import Case
 from inspector.suite.gate import check_rules
 from inspector.suite.plan import Plan, digest
 from inspector.suite.row_store import RowStore
@@ -33,17 +38,22 @@ from inspector.suite.suite import (
     parse_suite,
     suite_from_data,
 )
-from inspector.suite.template import filled_texts
+from inspector.suite.template import filled_texts, placeholders
 
 JOB = "suite"
 FIX_JOB = "suite-fix"
+PREVIEWED_ROWS = 3
+PREVIEWED_COLUMNS = 12
 PASTED_CHARACTERS = 20_000  # a longer table is held as a file: the draft is saved at each keystroke
 TABLE_HINT = "note,expected.weight_kg\nThe parcel weighs 2.75 kg.,2.75\nA box of 12 kg.,12"
-RULES_HINT = """variants:
-  xgrammar: {engine: xgrammar}
+VARIANTS_HINT = "variants:\n  xgrammar: {engine: xgrammar}"
+RULES_HINT = (
+    VARIANTS_HINT
+    + """
 accept:
   - {path: $.city, kind: cut-short}
 thresholds: {max_harmful: 0.02, min_accuracy: 0.9}"""
+)
 
 
 def inputs_form(visit: Visit) -> None:
@@ -53,7 +63,9 @@ def inputs_form(visit: Visit) -> None:
         with left:
             _table(visit)
         with right:
-            _uploader(visit)
+            label = "Or upload CSV, TSV, Excel, JSON Lines or a suite file"
+            uploader(label, "suite-upload", lambda name, data: _take_file(visit, name, data))
+        _preview(visit)
     with rules:
         label = "Variants, accepted findings and thresholds (YAML)"
         visit.widget(st.text_area, "pasted_suite_rules", label, height=130, placeholder=RULES_HINT)
@@ -66,52 +78,88 @@ def inputs_form(visit: Visit) -> None:
 
 
 def _table(visit: Visit) -> None:
-    if name := visit.draft.get("suite_upload"):
+    if table := visit.draft["suite_table"]:
         st.caption("The inputs are in this file")
-        if st.button(literal(name), icon=":material/close:", help="Remove it, and paste a table"):
-            visit.set(suite_upload=None)
+        # With the file in its key, a late click cannot remove the file that came after.
+        key, hint = f"remove-{table['key']}", "Remove it, and paste a table"
+        if st.button(literal(table["name"]), key=key, icon=":material/close:", help=hint):
+            visit.change(f"removing {table['name']}", suite_table=None)
             st.rerun()
     else:
         label = "Paste a table, with a header row"
         visit.widget(st.text_area, "pasted_suite_inputs", label, height=130, placeholder=TABLE_HINT)
 
 
-def _uploader(visit: Visit) -> None:
-    round_ = st.session_state.setdefault("suite-upload-round", 0)
-    label = "Or upload CSV, TSV, Excel, JSON Lines or a suite file"
-    if upload := st.file_uploader(label, key=f"suite-upload-{round_}"):
-        with refusals(), files.naming(upload.name):
-            if upload.name.lower().endswith((".yaml", ".yml")):
-                data = parse_suite(files.decode(upload.getvalue()))
-                fill_in(visit, suite_from_data(data, None), upload.name)
-            else:
-                _hold_table(visit, upload.name, upload.getvalue())
-            st.session_state["suite-upload-round"] += 1
-            st.rerun()
+def _take_file(visit: Visit, name: str, data: bytes) -> None:
+    if name.lower().endswith((".yaml", ".yml")):
+        fill_in(visit, suite_from_data(parse_suite(files.decode(data)), None), name)
+    else:
+        visit.change(f"the upload of {name}", suite_table=_held(visit, name, data))
 
 
-def _hold_table(visit: Visit, name: str, data: bytes) -> None:
-    RowStore().put(digest(visit.owner, "upload"), body=data)
-    visit.set(suite_upload=name, suite_upload_digest=hashlib.sha256(data).hexdigest())
+def _held(visit: Visit, name: str, data: bytes) -> dict[str, str]:
+    """Kept by its content, so that no other tab's upload, and no later one, takes its place."""
+    key = digest(visit.owner, "upload", hashlib.sha256(data).hexdigest())
+    RowStore().put(key, body=data)
+    return {"name": name, "key": key}
+
+
+def _table_bytes(visit: Visit) -> bytes:
+    """As bytes, a table is never taken for a file's name."""
+    if not (table := visit.draft["suite_table"]):
+        return visit.draft["pasted_suite_inputs"].encode(errors="replace")
+    if (data := RowStore().body(table["key"])) is None:
+        raise InspectorError(f"{table['name']} is not stored any more. Upload it again.")
+    return data
+
+
+def _preview(visit: Visit) -> None:
+    """How the table is read, before anything runs."""
+    if not (given := visit.draft["suite_table"] or visit.draft["pasted_suite_inputs"].strip()):
+        return
+    texts = (visit.draft[key] for key in ("system", "history", "prompt", "prefill"))
+    needed = placeholders(Case(prompt="\n".join(texts)))
+    inputs = memo("suite-preview", (given, needed), lambda: _read(visit, needed))
+    if isinstance(inputs, str):
+        notice(inputs)
+        return
+    columns = inputs.columns[:PREVIEWED_COLUMNS]
+    size = f"{counted(len(inputs.rows), 'row')} and {counted(len(inputs.columns), 'column')}"
+    show("faint", f"{size}. It starts:")
+    rows = [
+        [number, *(one_line(row.cells.get(column, ""), 80) for column in columns)]
+        for number, row in enumerate(inputs.rows[:PREVIEWED_ROWS], 1)
+    ]
+    show("table", ["Row", *columns], rows)
+    if not needed:
+        notice(f"Write {{{{{columns[0]}}}}} in the prompt where a cell of that column goes.")
+
+
+def _read(visit: Visit, needed: list[str]) -> Inputs | str:
+    try:
+        return read_inputs(_table_bytes(visit), needed)
+    except InspectorError as error:
+        return str(error)
 
 
 def fill_in(visit: Visit, suite: Suite, name: str) -> None:
-    visit.edit(suite.case)
     rules = suite.rules()
-    visit.set(pasted_suite_rules=files.to_yaml(rules) if rules else "")
+    work: dict[str, Any] = {"pasted_suite_rules": files.to_yaml(rules) if rules else ""}
     if len(suite.inputs.text) > PASTED_CHARACTERS:
-        _hold_table(visit, name, suite.inputs.text.encode())
+        work["suite_table"] = _held(visit, name, suite.inputs.text.encode())
     else:
-        visit.set(suite_upload=None, pasted_suite_inputs=suite.inputs.text)
+        work |= {"suite_table": None, "pasted_suite_inputs": suite.inputs.text}
+    visit.bring_in(suite.case, f"loading {name}", **work)
 
 
 def load_sample(visit: Visit) -> None:
-    fill_in(visit, load_suite(SAMPLE), SAMPLE.name)
+    sample = load_suite(SAMPLE)
+    fill_in(visit, dataclasses.replace(sample, case=visit.policy.fitted(sample.case)), "the sample")
 
 
 def _rules(visit: Visit) -> dict[str, Any]:
     with files.naming("Variants and rules"):
-        rules = files.parse_data(visit.draft.get("pasted_suite_rules", "")) or {}
+        rules = files.parse_data(visit.draft["pasted_suite_rules"]) or {}
         if not isinstance(rules, dict) or rules.keys() - set(RULE_KEYS):
             raise InspectorError(f"The keys here are {', '.join(RULE_KEYS)}.")
     return rules
@@ -119,26 +167,32 @@ def _rules(visit: Visit) -> dict[str, Any]:
 
 def _add_variants(visit: Visit, engines: bool) -> None:
     case, rules = visit.case(), _rules(visit)
+    had = rules.get("variants") or {}
+    if not isinstance(had, list | dict):
+        raise InspectorError(f"Mend `variants` first. It names each variant:\n{VARIANTS_HINT}")
     models = visit.policy.models_for(case)
     cases = usual.across_engines(case) if engines else usual.across_models(case, models)
     added = {name: changes for name, each in cases.items() if (changes := changes_to(case, each))}
     if not added:
         raise InspectorError("This server runs no other model.")
-    had = rules.get("variants") or {}
-    listed = [{"name": name, **changes} for name, changes in added.items()]
-    rules["variants"] = had + listed if isinstance(had, list) else {**dict(had), **added}
-    visit.set(pasted_suite_rules=files.to_yaml(rules))
+    if isinstance(had, list):
+        names = [each.get("name") for each in had if isinstance(each, dict)]
+        variants: Any = had + [{"name": name, **added[name]} for name in added if name not in names]
+    else:
+        variants = had | {name: added[name] for name in added if name not in had}
+    text = visit.draft["pasted_suite_rules"]
+    whole = files.to_yaml(rules | {"variants": variants})
+    if rules:
+        text = spliced(text, rules | {"variants": variants}) or whole
+    else:  # it holds comments at most
+        text = f"{text.rstrip()}\n{whole}".lstrip()
+    visit.change("adding variants", pasted_suite_rules=text)
     st.rerun()
 
 
 def typed_suite(visit: Visit) -> Suite:
     """Raises InspectorError if what is typed is no suite yet."""
-    if name := visit.draft.get("suite_upload"):
-        if (table := RowStore().body(digest(visit.owner, "upload"))) is None:
-            raise InspectorError(f"{name} is not stored any more. Upload it again.")
-    else:  # as bytes, a table is never taken for a file's name
-        table = visit.draft.get("pasted_suite_inputs", "").encode(errors="replace")
-    return build_suite(visit.case(), _rules(visit) | {"inputs": table}, None)
+    return build_suite(visit.case(), _rules(visit) | {"inputs": _table_bytes(visit)}, None)
 
 
 def row_owner(visit: Visit) -> str:
@@ -157,7 +211,7 @@ def start(visit: Visit, suite: Suite, key: str = JOB) -> None:
         if policy.shared:
             _check_each_row(plan, policy)
     check_rules(suite)
-    visit.start(jobs.RunPlans(plans, SHARED_WIDTH if policy.shared else WIDTH), key)
+    visit.start(jobs.RunPlans(plans, SHARED_WIDTH if policy.shared else WIDTH), key, suite.case)
 
 
 def _check_each_row(plan: Plan, policy: Policy) -> None:
@@ -174,29 +228,44 @@ def run_typed(visit: Visit) -> None:
     suite = typed_suite(visit)
     start(visit, suite)
     data = json.dumps(suite.to_dict()).encode()
-    RowStore().put(digest(visit.owner, "last run"), body=data)
-    visit.remember(suite_run=digest(data.decode()), suite_typed=_typed(visit), suite_fix=None)
+    key = digest(visit.owner, "suite", data.decode())
+    RowStore().put(key, body=data)
+    visit.remember(suite={"key": key, "typed": _typed(visit)}, suite_fix=None)
     if trial := visit.ticket(FIX_JOB):
         visit.queue.stop(trial)
 
 
-def is_as_run(visit: Visit) -> bool:
-    return _typed(visit) == visit.draft.get("suite_typed")
-
-
-def _typed(visit: Visit) -> str | None:
-    """A digest of all that the user may edit, without reading the table."""
-    names = ("pasted_suite_inputs", "pasted_suite_rules", "suite_upload", "suite_upload_digest")
+def run_changed(visit: Visit) -> None:
+    """After a change to the editor, which must be drawn anew even if the suite is refused."""
     try:
-        return digest(visit.case(), [visit.draft.get(name) or "" for name in names])
-    except InspectorError:
-        return None
+        run_typed(visit)
+    except InspectorError as error:
+        visit.say(str(error), "harmful")
+    st.rerun()
+
+
+def mark_if_edited(visit: Visit, suite: Suite) -> None:
+    def restore() -> None:
+        fill_in(visit, suite, "the last suite")
+        visit.remember(suite=visit.draft["suite"] | {"typed": _typed(visit)})
+
+    name_case(suite.case, "Template")
+    is_as_run = _typed(visit) == visit.draft["suite"]["typed"]
+    unless = visit.fingerprints(suite.case) if is_as_run else ()
+    text = "You have edited the suite since. What follows is of its last run."
+    stale_mark("suite", unless, text, "Put that suite back", restore)
+
+
+def _typed(visit: Visit) -> str:
+    """A digest of the inputs and rules, without reading the table."""
+    draft = visit.draft
+    return digest(draft["suite_table"] or draft["pasted_suite_inputs"], draft["pasted_suite_rules"])
 
 
 def last_run(visit: Visit) -> Suite | None:
     def read() -> Suite | None:
-        data = RowStore().body(digest(visit.owner, "last run"))
+        data = RowStore().body(last["key"])
         return suite_from_data(json.loads(data), None) if data else None
 
-    version = visit.draft.get("suite_run")
-    return memo("suite-run", version, read) if version else None
+    last = visit.draft.get("suite", {})
+    return memo("suite-run", last["key"], read) if last else None

@@ -7,10 +7,13 @@ from typing import Any
 import streamlit as st
 
 from inspector.core.errors import InspectorError
-from inspector.core.text import counted
+from inspector.core.text import counted, quote
+from inspector.dashboard.matching import fingerprint
+from inspector.dashboard.run_store import SuiteRow
 from inspector.dashboard.ui import suite_form
+from inspector.dashboard.ui.applying import apply_fix
 from inspector.dashboard.ui.findings_panel import ruling_buttons
-from inspector.dashboard.ui.parts import literal, notice, refusals, result_of, show
+from inspector.dashboard.ui.parts import finished, literal, notice, refusals, show
 from inspector.dashboard.ui.suite_form import FIX_JOB, row_owner
 from inspector.dashboard.ui.visit import Visit, current, memo
 from inspector.diagnosis.fixes import Fix
@@ -42,19 +45,19 @@ def show_suite(name: str, *arguments: Any) -> None:
 def results(visit: Visit, suite: Suite) -> None:
     ticket = visit.ticket(suite_form.JOB)
     with st.container():
-        if ticket and ticket.state != "stopped":
-            result_of(ticket)
+        suite_form.mark_if_edited(visit, suite)
+    with st.container():
+        if ticket and ticket.state not in ("stopped", "cut"):  # those can be resumed
+            finished(ticket)
     if ticket and not ticket.ended.is_set():
         _live(suite)
         return
-    version = (visit.draft["suite_run"], ticket and ticket.id)
+    version = (visit.draft["suite"]["key"], ticket and ticket.id)
     result: Standings = memo("suite-result", version, lambda: read_result(suite, row_owner(visit)))
     if result.base.refusal:
         notice(result.base.refusal, "harmful")
         return
     _resume(visit, result)
-    if not suite_form.is_as_run(visit):
-        show("faint", "You have edited the suite since. These results are of its last run.")
     show_suite("summary", result)
     show_suite("variants", result)
     scorecard = _chosen_variant(visit, result)
@@ -152,18 +155,17 @@ def _mappings(visit: Visit, group: Group, index: int) -> None:
             st.html(piece("mapping", str(mapped)), width="content")
             right = ruling_buttons(mapped.finding, f"suite-{index}-{number}")
         if right is not None:
-            with refusals():
-                visit.add_ruling(ruling_on(mapped.finding, right))
-                suite_form.run_typed(visit)
-                st.rerun()
+            visit.add_ruling(ruling_on(mapped.finding, right))
+            suite_form.run_changed(visit)
     if unshown := group.mappings[MAPPINGS:]:
         show("faint", f"And {len(unshown):,} rarer ones, which the result file lists.")
 
 
 def _fixes(group: Group, scorecard: Scorecard) -> list[Fix]:
     """Those that this server would run."""
+    refusal = current().policy.refusal
     try:
-        return [fix for fix in group.fixes() if current().policy.allows(fix.apply(scorecard.case))]
+        return [fix for fix in group.fixes() if not refusal(fix.apply(scorecard.case))]
     except InspectorError:  # its example's trace was pruned
         return []
 
@@ -191,14 +193,13 @@ def _fix_buttons(fixes: list[Fix], index: int, urgent: bool) -> int | None:
 def _trial(visit: Visit, suite: Suite, fix: Fix, version: Hashable) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show("fix", fix)
-        applying = st.button("Apply", help="Put the changed case in the editor, and run the suite")
+        applying = st.button("Apply", help="Make this change in the editor, and run the suite")
     if applying:
         with refusals():
-            visit.edit(fix.apply(suite.case))
-            suite_form.run_typed(visit)
-            st.rerun()
+            apply_fix(visit, fix, suite.case)
+            suite_form.run_changed(visit)
     st.code(fix.diff(suite.case), "diff", wrap_lines=True)
-    if (ticket := visit.ticket(FIX_JOB)) and result_of(ticket) is None:
+    if (ticket := visit.ticket(FIX_JOB)) and not finished(ticket):
         return
     fixed = with_fixes(suite, [fix])
     version = (version, fix.title, ticket and ticket.id)
@@ -221,7 +222,7 @@ def _rows(visit: Visit, scorecard: Scorecard, version: Hashable) -> None:
             show_suite("row", row, scorecard)
             opening = st.button("Inspect", key=f"suite-row-{row.number}", disabled=bool(row.error))
         if opening:
-            _open(visit, row)
+            _open(visit, row, scorecard)
     every = st.expander(
         f"All {counted(len(scorecard.rows), 'row')}", key="suite-all", on_change="rerun"
     )
@@ -235,14 +236,19 @@ def _rows(visit: Visit, scorecard: Scorecard, version: Hashable) -> None:
                 table, hide_index=True, on_select="rerun", selection_mode="single-row"
             )
             for place in picked.selection.rows:
-                _open(visit, scorecard.rows[place])
+                _open(visit, scorecard.rows[place], scorecard)
 
 
-def _open(visit: Visit, row: Row) -> None:
+def _open(visit: Visit, row: Row, scorecard: Scorecard) -> None:
     with refusals():
         if row.error:
             raise InspectorError(f"Row {row.number} did not run: {row.error}")
-        visit.open(visit.keep(RowStore().trace(row.key)))
+        expected = [
+            row.miss(path) if path in row.wrong else f"{path}: {quote(value)}, as expected."
+            for path, value in row.expected.items()
+        ]
+        origin = SuiteRow(row.number, tuple(expected), fingerprint(scorecard.case))
+        visit.open(visit.keep(RowStore().trace(row.key), row=origin))
 
 
 def _downloads(result: Standings) -> None:

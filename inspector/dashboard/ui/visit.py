@@ -1,4 +1,4 @@
-"""One browser tab's hold on the server: its owner, what it typed, and the run that it looks at."""
+"""A tab's hold on the server: the case in its editor, its jobs, and its owner's runs."""
 
 import dataclasses
 import secrets
@@ -13,19 +13,24 @@ from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.home import DASHBOARD, SAMPLES
 from inspector.dashboard.access import owner_of
-from inspector.dashboard.job_queue import Ticket
+from inspector.dashboard.matching import cases_behind, fingerprint
+from inspector.dashboard.run_store import SuiteRow
 from inspector.dashboard.services import services
+from inspector.dashboard.tickets import Ticket
 from inspector.dashboard.ui import form
+from inspector.dashboard.ui.tab import Tab
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.rulings import with_ruling
 from inspector.readers.case_file import load_case, sample_files
 from inspector.records import trace_file
 from inspector.records.case import Case
 from inspector.records.settings import Ruling
+from inspector.suite.plan import digest
 
 T = TypeVar("T")
 FIRST_RUN = "decimal-in-integer"
 INSPECT = DASHBOARD / "pages" / "inspect_run.py"
+KEPT_KEYS = 100  # of the jobs whose results this tab can show
 
 
 @cache
@@ -33,95 +38,97 @@ def recorded_run(name: str) -> Diagnosed:
     return Diagnosed.of(trace_file.load(SAMPLES / "recorded" / f"{name}.json"))
 
 
-class Visit:
+class Visit(Tab):
     def __init__(self) -> None:
         self.policy, self.store, self.queue = services.policy, services.store, services.queue
-        self.owner = owner_of(self.policy, st.context.cookies)
-        first = form.fields_of(self._runnable(load_case(sample_files()[FIRST_RUN])))
-        # Everything typed or chosen, on any page. It is saved as it changes, for the next reload.
-        self.draft: dict[str, Any] = (
-            first | {"run": FIRST_RUN} | (self.store.draft(self.owner) or {})
-        )
-        self._versions: dict[str, int] = {}
+        first = self.policy.fitted(load_case(sample_files()[FIRST_RUN]))
+        owner = owner_of(self.policy, st.context.cookies)
+        super().__init__(owner, form.fields_of(first), FIRST_RUN)
+        self.messages: list[tuple[str, str]] = []  # text and level, for the top of the next page
+        self.dialog: str | None = None  # the open one, which a rerun must draw again
+        self.watched: set[str] = set()  # the tickets whose progress the page shows
+        self._last_started: tuple[Job[Any], str | None, Ticket[Any]] | None = None
 
-    def remember(self, **values: Any) -> None:
-        draft = self.draft
-        if changed := {k: v for k, v in values.items() if k not in draft or draft[k] != v}:
-            self.draft |= changed
-            self.store.update_draft(self.owner, changed)
-
-    def set(self, **values: Any) -> None:
-        """Like `remember`, and the widgets that show these take the new values too."""
-        for name in values:
-            self._versions[name] = self._versions.get(name, 0) + 1
-        self.draft |= values
-        self.store.update_draft(self.owner, values)
-
-    def widget(
-        self, widget: Callable[..., Any], name: str, label: str, default: Any = "", **options: Any
-    ) -> Any:
-        """A widget whose value outlives the page and the tab."""
-        key = f"{name}-{self._versions.get(name, 0)}"
-        value = self.draft.get(name, default)
-        if (choices := options.get("options")) is not None:
-            options["index"] = list(choices).index(value) if value in choices else 0
-        else:
-            options["value"] = value
-        value = widget(label, key=key, **options)
-        self.remember(**{name: value})
-        return value
+    def say(self, text: str, level: str = "clean") -> None:
+        self.messages.append((text, level))
 
     def case(self) -> Case:
         """What the editor holds. Raises InspectorError if that is no case yet."""
         if self.draft["kind"] == "schema":
-            self.policy.check_count("constraint_characters", len(self.draft["schema"]) // 4)
+            self.policy.check_count("schema_text_characters", len(self.draft["schema"]))
         return form.case_of(self.draft)
 
-    def holds(self, case: Case) -> bool:
-        """Whether the editor has this case, but for what a run pins."""
-        pinned = {"engine": "auto", "seed": None, "device": "auto"}
+    def fingerprint(self) -> str | None:
         try:
-            given = self._runnable(case.unlabelled())
-            return self.case().replace(**pinned) == given.replace(**pinned)
+            return fingerprint(self.case())
         except InspectorError:
-            return False
+            return None
 
-    def edit(self, case: Case) -> None:
-        self.set(**form.fields_of(self._runnable(case)))
+    def fingerprints(self, *cases: Case) -> set[str]:
+        """Of these cases, as the editor would hold them."""
+        return {fingerprint(self.policy.fitted(case)) for case in cases}
+
+    def holds(self, trace: Diagnosed) -> bool:
+        return self.fingerprint() in self.fingerprints(*cases_behind(trace))
+
+    def edit(self, case: Case, change: str, **other_work: Any) -> None:
+        """Put another case in the editor."""
+        self.change(change, **form.fields_of(self.policy.fitted(case)), **other_work)
+
+    def bring_in(self, case: Case, change: str, **other_work: Any) -> None:
+        """Like `edit`, for a user's own case: what this server cannot run of it is said."""
+        fitted = self.policy.fitted(case)
+        if fitted.model != case.model:
+            self.say(f"This server does not run {case.model}. It will run {fitted.model}.", "")
+            case = dataclasses.replace(case, requested_model=case.requested_model or case.model)
+        if fitted.precision != case.precision:
+            self.say(f"This server runs in {fitted.precision}, not {case.precision}.", "")
+        self.edit(case, change, **other_work)
 
     def add_ruling(self, ruling: Ruling) -> None:
         """To the case in the editor, whatever else that holds just now."""
         kept = [files.build(Ruling, each) for each in self.draft["rulings"]]
-        self.set(rulings=[dataclasses.asdict(each) for each in with_ruling(kept, ruling)])
+        rulings = [dataclasses.asdict(each) for each in with_ruling(kept, ruling)]
+        self.change("your ruling", rulings=rulings)
 
-    def _runnable(self, case: Case) -> Case:
-        """In a room, a case made elsewhere runs on the host's model."""
-        if not self.policy.shared:
-            return case
-        model = case.model if case.model in self.policy.models else self.policy.models[0]
-        return dataclasses.replace(case, model=model, device="auto", precision="float32")
-
-    def start(self, job: Job[T], key: str | None = None) -> Ticket[T]:
-        return self.queue.submit(self.owner, job, key)
+    def start(self, job: Job[T], key: str | None = None, case: Case | None = None) -> Ticket[T]:
+        """It takes the place of this tab's job with `key`. `case` is the one to name with it."""
+        self.draft.end_typing()
+        if self._last_started and self._last_started[:2] == (job, key):
+            ticket = self._last_started[2]
+            if not ticket.ended.is_set():  # an impatient second press
+                return ticket
+        if key and (old := self.ticket(key)):
+            self.queue.stop(old)
+        ticket = self.queue.submit(self.owner, job, job.title, case)
+        self._last_started = (job, key, ticket)
+        if key:
+            others = [pair for pair in self.draft.get("jobs", []) if pair[0] != key]
+            self.remember(jobs=[*others, [key, ticket.id]][-KEPT_KEYS:])
+        return ticket
 
     def ticket(self, key: str) -> Ticket[Any] | None:
-        return self.queue.find(self.owner, key)
+        ticket_id = dict(self.draft.get("jobs", [])).get(key)
+        return self.queue.get(ticket_id) if ticket_id else None
 
     def trace(self, run_id: str) -> Diagnosed | None:
         return recorded_run(run_id) if run_id in sample_files() else self.store.get(run_id)
 
-    def keep(self, trace: Diagnosed, *, renamed: bool = False) -> str:
-        """Store a trace as a run. One from outside is `renamed`, since its id may be taken."""
-        if renamed:
-            trace = dataclasses.replace(trace, id=secrets.token_hex(8))
-        if self.store.get(trace.id) is None:
+    def keep(self, trace: Diagnosed, *, renamed: bool = False, row: SuiteRow | None = None) -> str:
+        """Store a trace as this owner's run. One is `renamed` if another may have its id."""
+        if not renamed and self.store.owns(self.owner, trace.id):
+            return trace.id
+        # Thirty learners open one lesson's run, and each may delete their own copy.
+        run_id = secrets.token_hex(8) if renamed else digest(self.owner, trace.id, row)[:16]
+        if self.store.get(run_id) is None:
             self.queue.check_room(self.owner)
-            self.store.add(self.owner, trace)
-        return trace.id
+            self.store.add(self.owner, dataclasses.replace(trace, id=run_id), row)
+        return run_id
 
     def open(self, run_id: str, step: int | None = None) -> None:
         """Go to Inspect, on that run. Does not return."""
         self.remember(run=run_id)
+        self.dialog = None
         query = {"run": run_id}
         if step is not None:
             query["step"] = str(step)

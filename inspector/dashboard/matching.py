@@ -1,0 +1,53 @@
+"""Whether a result is of the case that the editor holds."""
+
+import dataclasses
+import difflib
+
+from inspector.engines.servers import SERVERS
+from inspector.records.case import Case
+from inspector.records.settings import CLASS_KEYS, ENGINES
+from inspector.records.trace import Record
+from inspector.suite.plan import digest
+
+_NOT_RUN = ("name", "note", "requested_model", "device", *CLASS_KEYS)
+COMPARED_CHARACTERS = 2_000
+ALIKE = 0.6  # difflib's own mark of a close match
+
+
+def fingerprint(case: Case) -> str:
+    """Equal for cases that give the same result."""
+    return digest({key: value for key, value in case.to_dict().items() if key not in _NOT_RUN})
+
+
+def as_asked(trace: Record) -> Case:
+    """A trace's case names the engine that ran, though the user may have left that to auto."""
+    case = trace.case
+    first = SERVERS[case.server].engines[0] if case.server else ENGINES[0]
+    tried = [attempt.engine for attempt in trace.attempts]
+    by_auto = tried[:1] == [first] or trace.origin.kind == "replay"
+    return dataclasses.replace(case, engine="auto") if by_auto else case
+
+
+def cases_behind(trace: Record) -> list[Case]:
+    """Each case that can have given this run: with its engine and its seed, or without."""
+    pinned = [as_asked(trace), trace.case]
+    return [*pinned, *(dataclasses.replace(case, seed=None) for case in pinned)]
+
+
+def is_later_state(original: Case, edited: Case) -> bool:
+    """Whether `edited` is that case after some work, or its template, rather than another case."""
+    before, after = original.constraint, edited.constraint
+    if before is None or after is None or before.kind != after.kind:
+        return False
+    if before == after or _names(original) & _names(edited):
+        return True
+    return _alike(original.prompt, edited.prompt)
+
+
+def _names(case: Case) -> set[str]:
+    return set(case.choices or (case.schema or {}).get("properties", ()))
+
+
+def _alike(one: str, other: str) -> bool:
+    before, after = (text[:COMPARED_CHARACTERS].split() for text in (one, other))
+    return difflib.SequenceMatcher(None, before, after, autojunk=False).ratio() >= ALIKE

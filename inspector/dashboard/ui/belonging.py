@@ -1,0 +1,73 @@
+"""The case that a result belongs to, and the mark that it gets once the editor holds another.
+
+The editor reruns alone as the user types. So each result always carries its mark, and the editor
+writes a style rule that hides the marks of results whose case it holds.
+"""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import streamlit as st
+
+from inspector.core import files
+from inspector.core.text import counted, one_line, shortened
+from inspector.dashboard.matching import as_asked, cases_behind
+from inspector.dashboard.tickets import Ticket
+from inspector.dashboard.ui.parts import show
+from inspector.dashboard.ui.visit import Visit, current
+from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.records.case import Case
+from inspector.records.settings import CONSTRAINT_KEYS
+
+SHOWN_CHARACTERS = 6_000
+EDITOR_CHANGED = "The editor no longer holds this case. What follows is not its result."
+
+
+def name_case(case: Case, label: str = "Case") -> None:
+    kind = next((key for key in CONSTRAINT_KEYS if getattr(case, key) is not None), "no constraint")
+    data = {key: value for key, value in case.to_stored().items() if key not in ("name", "note")}
+    if case.images:
+        data["images"] = counted(len(case.images), "picture")
+    line = f"{label}: “{one_line(case.prompt, 90)}” · {kind} · {case.short_model_name}"
+    show("case_line", line, shortened(files.to_yaml(data), SHOWN_CHARACTERS))
+
+
+def stale_mark(
+    key: str, unless: Collection[str], text: str, button: str, restore: Callable[[], None]
+) -> None:
+    """It shows `unless` the editor's case has one of these fingerprints."""
+    with st.container(horizontal=True, vertical_alignment="center", key=f"stale-{key}"):
+        show("stale", text, " ".join(sorted(unless)))
+        if st.button(button, key=f"restore-{key}", type="tertiary", icon=":material/edit:"):
+            restore()
+            st.rerun()
+
+
+def hide_current_marks(visit: Visit) -> None:
+    rule = f'[data-cases~="{visit.fingerprint()}"]'
+    hidden = f':has(> [class*="st-key-stale-"] {rule}) {{ display: none; }}'
+    # A style with no element beside it would outlive this fragment's next run.
+    st.html(f'<i class="li-unseen"></i><style>{hidden}</style>')
+
+
+def case_of_job(ticket: Ticket[Any] | None, key: str) -> None:
+    if ticket and ticket.case:
+        _named_and_marked(ticket.case, key, current().fingerprints(ticket.case))
+
+
+def case_of_run(trace: Diagnosed, key: str) -> None:
+    visit = current()
+    fingerprints = visit.fingerprints(*cases_behind(trace))
+    if row := visit.store.suite_row(trace.id):
+        fingerprints.add(row.template)
+        expected = " ".join(row.expected) or "It has no expected value."
+        show("notice", f"Row {row.number} of a suite. {expected}", "")
+    _named_and_marked(as_asked(trace), key, fingerprints)
+
+
+def _named_and_marked(case: Case, key: str, fingerprints: set[str]) -> None:
+    def restore() -> None:
+        current().bring_in(case, "putting a result's case in the editor")
+
+    name_case(case)
+    stale_mark(key, fingerprints, EDITOR_CHANGED, "Put this case in the editor", restore)
