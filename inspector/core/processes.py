@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 from typing import IO, Any
 
 import psutil
@@ -41,8 +42,10 @@ def start(module: str, quiet: bool = False) -> tuple["subprocess.Popen[bytes]", 
     # -P: a user's own json.py or regex.py in the working folder must not be imported.
     home = str(PACKAGE.parent)
     code = f"import sys; sys.path.append({home!r}); from {module} import main; main()"
+    interpreter, environment = _interpreter()
     process = subprocess.Popen(
-        [sys.executable, "-P", "-c", code],
+        [interpreter, "-P", "-c", code],
+        env=environment,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL if quiet else None,
@@ -51,10 +54,26 @@ def start(module: str, quiet: bool = False) -> tuple["subprocess.Popen[bytes]", 
     return process, Channel(process.stdout, process.stdin)
 
 
+def _interpreter() -> tuple[str, dict[str, str] | None]:
+    """The program that is Python itself, and the environment that keeps it in our venv.
+
+    On Windows a venv's python.exe is a launcher, which starts Python as its child. Limits and kills
+    would then meet the launcher. So we do the launcher's job, as multiprocessing does.
+    """
+    base = getattr(sys, "_base_executable", sys.executable)
+    if psutil.WINDOWS and os.path.normcase(base) != os.path.normcase(sys.executable):
+        return base, os.environ | {"__PYVENV_LAUNCHER__": sys.executable}
+    return sys.executable, None
+
+
 def channel_to_parent() -> Channel:
     """In the helper process: take over the pipes, and end when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    outgoing = os.fdopen(os.dup(1), "wb")
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # numpy's libraries inspect stdin as they load. On Windows that waits for any read of the same
+    # pipe to end, so an import would hang while another thread listens.
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)  # a library's print must not land among the messages
     parent = psutil.Process().parent()
 
@@ -64,4 +83,4 @@ def channel_to_parent() -> Channel:
         os._exit(0)
 
     threading.Thread(target=follow_parent, daemon=True).start()
-    return Channel(sys.stdin.buffer, outgoing)
+    return Channel(incoming, outgoing)
