@@ -147,6 +147,24 @@ def _mllama(path):
     transformers.MllamaProcessor(pictures, tokenizer, VISION_TEMPLATE).save_pretrained(path)
 
 
+def _qwen_vl(path):
+    """Laid out as on the Hub. Its processor needs torchvision, and alone has the right template."""
+    tokenizer = byte_level(chat_template="not this one")
+    tokenizer.add_special_tokens({"extra_special_tokens": ["<|image|>"]}, False)
+    rope = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [4, 6, 6]}
+    ids = {"bos_token_id": 1, "eos_token_id": 2}
+    config = transformers.Qwen2VLConfig(
+        text_config=SIZES | ids | {"vocab_size": len(tokenizer), "rope_parameters": rope},
+        vision_config={"depth": 1, "embed_dim": 16, "num_heads": 2, "hidden_size": 64},
+        image_token_id=len(tokenizer) - 1,
+    )
+    transformers.Qwen2VLForConditionalGeneration(config).save_pretrained(path)
+    tokenizer.save_pretrained(path)
+    (path / "chat_template.json").write_text(json.dumps({"chat_template": VISION_TEMPLATE}))
+    kinds = {"image_processor_type": "Qwen2VLImageProcessor", "processor_class": "Qwen2VLProcessor"}
+    (path / "preprocessor_config.json").write_text(json.dumps(kinds))
+
+
 _BUILDERS = {
     "llama": lambda path: _causal(path, byte_level()),
     "fast-llama": lambda path: _causal(path, byte_level(), dtype=torch.bfloat16),
@@ -168,6 +186,7 @@ _BUILDERS = {
     "mllama": _mllama,
 }
 FAMILIES = tuple(_BUILDERS)
+_BUILDERS["qwen-vl"] = _qwen_vl  # its text model is a plain one, so not every engine runs on it
 
 
 @functools.cache
@@ -188,13 +207,22 @@ def folder(family="llama"):
 
 def fresh(family="llama"):
     """(model, tokenizer) in float32, for a test that changes them."""
-    sees = family == "mllama"
+    sees = family in ("mllama", "qwen-vl")
     kind = transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
     model = kind.from_pretrained(folder(family), dtype=torch.float32)
     return model, transformers.AutoTokenizer.from_pretrained(folder(family), padding_side="left")
 
 
 load = functools.cache(fresh)
+
+
+def copy_of(family, parent):
+    return Path(shutil.copytree(folder(family), parent / "model"))
+
+
+def edit_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,8 @@
 """Values, counts and shares as people read them."""
 
 import json
+import re
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +14,16 @@ def shortened(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int = 160) -> str:
     return shortened(" ".join(text.split()), limit)
+
+
+def first_sentences(text: str, limit: int = 250) -> str:
+    """As many whole sentences of a library's message as fit, with no last full stop."""
+    kept, *others = re.split(r"(?<=[.!?]) (?=[A-Z])", " ".join(text.split()))
+    for sentence in others:
+        if len(kept) + len(sentence) >= limit:
+            break
+        kept += f" {sentence}"
+    return textwrap.shorten(kept, 2 * limit, placeholder=" …").rstrip(".")
 
 
 def quote(value: Any, limit: int = 70) -> str:

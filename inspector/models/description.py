@@ -9,6 +9,7 @@ from typing import Any
 
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Stop
+from inspector.core.text import first_sentences
 from inspector.models.tokenizer import Tokenizer
 from inspector.records.settings import DEFAULT_MODEL
 
@@ -23,7 +24,8 @@ class Description:
             self.library = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             stops = self._stop_tokens()
         text_config = self.config.get_text_config()
-        if self.config.is_encoder_decoder or not hasattr(text_config, "vocab_size"):
+        looks_ahead = not getattr(text_config, "is_causal", True)
+        if self.config.is_encoder_decoder or looks_ahead or not hasattr(text_config, "vocab_size"):
             raise not_causal(name)
         if len(self.library) <= len(self.library.added_tokens_decoder):  # one was made up, empty
             raise InspectorError(f"{name} lacks its tokenizer's files, such as tokenizer.json.")
@@ -31,12 +33,45 @@ class Description:
         self.context_length: int | None = getattr(text_config, "max_position_embeddings", None)
         self.sees = hasattr(self.config, "vision_config")
 
-    @cached_property
+    @property
     def processor(self) -> Any:
+        """A vision model's reader of pictures."""
+        if not isinstance(self._processor, ImportError):
+            return self._processor
+        if "torchvision" in str(self._processor).lower():
+            # A build that does not match torch's breaks every import of transformers.
+            raise InspectorError(
+                f"{self.name} needs torchvision to read pictures, though not for text. Install "
+                "torchvision from where your torch came (see "
+                "https://pytorch.org/get-started/locally), then start again."
+            )
+        cause = first_sentences(str(self._processor))
+        raise InspectorError(f"{self.name} cannot read pictures here: {cause}.")
+
+    @cached_property
+    def template_writer(self) -> Any:
+        """What applies the chat template. A vision model's template is its processor's."""
+        from transformers import ProcessorMixin
+
+        if not self.sees:
+            return self.library
+        if not isinstance(self._processor, ImportError):
+            return self._processor
+        with loading(self.name):
+            settings, _ = ProcessorMixin.get_processor_dict(self.folder)
+        self.library.chat_template = settings.get("chat_template")
+        return self.library
+
+    @cached_property
+    def _processor(self) -> Any:
+        """Or the ImportError, if it needs a library that text can do without."""
         from transformers import AutoProcessor
 
         with loading(self.name):
-            return AutoProcessor.from_pretrained(self.folder, trust_remote_code=False)
+            try:
+                return AutoProcessor.from_pretrained(self.folder, trust_remote_code=False)
+            except ImportError as error:
+                return error.with_traceback(None)
 
     def _stop_tokens(self) -> list[int | None]:
         """Of the model's generation defaults, only these are used."""
@@ -62,7 +97,7 @@ def loading(name: str) -> Iterator[None]:
     except (InspectorError, Stop):
         raise
     except Exception as error:  # a damaged folder fails in many ways, in several libraries
-        cause = str(error).strip().partition("\n")[0][:200]
+        cause = first_sentences(str(error)) or type(error).__name__
         if "trust_remote_code" in str(error):
             cause = "it needs code from its own repository, which is never run"
-        raise InspectorError(f"{name} could not be loaded: {cause.rstrip('.')}.") from error
+        raise InspectorError(f"{name} could not be loaded: {cause}.") from error

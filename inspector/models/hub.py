@@ -6,7 +6,6 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -16,48 +15,60 @@ from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.home import data_folder
 from inspector.core.tasks import Download, Stop, Watcher
+from inspector.core.text import first_sentences
+from inspector.models import contents
 
 SETTINGS = ["*.json", "*.txt", "*.jinja", "*.model"]  # all but the weights, and never code
-WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # the first kind that a model has is used
+# Without one of these a model may still load, and then answers otherwise.
+DECISIVE = [
+    "config.json",
+    "generation_config.json",
+    "*processor_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "chat_template.*",
+]
 REVISION_FILE = "revision"
 
 
 def settings_folder(name: str, watcher: Watcher) -> Path:
     """A folder with the model's config and tokenizer."""
-    folder = _on_disk(name, SETTINGS)
-    if not folder or not (folder / "config.json").is_file():
-        folder = _download(name, SETTINGS, watcher)
-    if not (folder / "config.json").is_file():
-        raise InspectorError(f"{name} is not a transformers model: it has no config.json.")
-    return folder
+    folder = _own_folder(name) or _settings_from_hub(name, watcher)
+    if (folder / "config.json").is_file():
+        return folder
+    if contents.has_adapter(folder):
+        raise InspectorError(
+            f"{name} is only an adapter. Merge it into its model (peft's merge_and_unload), "
+            "save that with its tokenizer, and give that folder."
+        )
+    raise InspectorError(f"{name} is not a transformers model: it has no config.json.")
 
 
 def weights_folder(name: str, watcher: Watcher, check_bytes: Callable[[int], None]) -> Path:
     """A folder with the weights too. `check_bytes` may refuse them before any is downloaded."""
-    for pattern in WEIGHTS:
-        if found := _weights_on_disk(name, pattern):
-            check_bytes(sum(path.stat().st_size for path in found))
-            return found[0].parent
-    if not Path(name).expanduser().is_dir():
-        with _explained(name):
-            listed = huggingface_hub.snapshot_download(
-                name, dry_run=True, tqdm_class=_reporting("", Watcher())
-            )
-        for pattern in WEIGHTS:
-            if sizes := [file.file_size for file in listed if fnmatch(file.filename, pattern)]:
-                check_bytes(sum(size or 0 for size in sizes))
-                return _download(name, [*SETTINGS, pattern], watcher)
-    raise InspectorError(f"{name} has no weights that transformers reads ({' or '.join(WEIGHTS)}).")
+    folder = settings_folder(name, watcher)
+    if contents.has_weights(folder) or _own_folder(name):
+        wanted = contents.weight_names(folder)
+        present = [file for file in wanted if (folder / file).is_file()]
+        sizes = {file: (folder / file).stat().st_size for file in present}
+        check_bytes(_total(name, wanted, sizes))
+        return folder
+    sizes = _sizes_online(name)
+    wanted = contents.weight_names(_download(name, SETTINGS, watcher), sizes)  # needs the index
+    check_bytes(_total(name, wanted, sizes))
+    return _download(name, [*SETTINGS, *wanted], watcher)
 
 
 def fetch(name: str, watcher: Watcher) -> Path:
     """A folder with the whole model, however large, and whether or not it is about to run."""
-    settings_folder(name, watcher)
     return weights_folder(name, watcher, check_bytes=lambda size: None)
 
 
 def is_on_disk(name: str) -> bool:
-    return any(_weights_on_disk(name, pattern) for pattern in WEIGHTS)
+    folder = _own_folder(name) or _cached(name)
+    return folder is not None and contents.has_weights(folder)
 
 
 def revision(folder: Path) -> str | None:
@@ -71,7 +82,8 @@ def copy_model(source: Path, target: Path) -> None:
     draft = target.with_name(target.name + ".partial")  # half a copy must never pass for a model
     with files.naming(target):
         draft.mkdir(parents=True, exist_ok=True)
-        for path in (path for pattern in SETTINGS + WEIGHTS for path in source.glob(pattern)):
+        patterns = [*SETTINGS, *contents.ADAPTER_WEIGHTS, *contents.weight_names(source)]
+        for path in {path for pattern in patterns for path in source.glob(pattern)}:
             shutil.copyfile(path, draft / path.name)
         if known := revision(source):
             files.write_text(draft / REVISION_FILE, known)
@@ -83,29 +95,74 @@ def prepared_folder() -> Path:
     return data_folder() / "models"
 
 
-def _on_disk(name: str, patterns: list[str]) -> Path | None:
-    from huggingface_hub import errors  # brings an HTTP client in
-
+def _own_folder(name: str) -> Path | None:
+    """The user's, or one that `prepare` filled. Nothing is ever downloaded into it."""
     with files.naming("The model's name"):
         for folder in (Path(name).expanduser(), prepared_folder() / name):
             if name and folder.is_dir():
                 return folder
     if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
         raise InspectorError(f"{name!r} is neither a folder nor a Hub name like owner/model.")
+    return None
+
+
+def _settings_from_hub(name: str, watcher: Watcher) -> Path:
+    """Other programs leave in the cache only what they read, such as a lone config.json."""
+    cached = _cached(name)
+    # A cache with only the tokenizer may lack generation_config.json, and so some stop tokens.
+    if cached and (_is_listed(name) or contents.is_whole(cached)):
+        return cached
     try:
-        return Path(_snapshot(name, patterns, local_files_only=True))
+        folder = _download(name, SETTINGS, watcher)
+    except InspectorError:
+        if cached:  # enough to check a text
+            return cached
+        raise
+    if not (_is_listed(name) or contents.has_settings(folder)):
+        _sizes_online(name)  # a failed download gives the old folder with no word; this says why
+    return folder
+
+
+def _cached(name: str) -> Path | None:
+    """The model's folder in the Hub's cache, unless it is seen to lack some settings."""
+    from huggingface_hub import errors  # brings an HTTP client in
+
+    try:
+        folder = Path(_snapshot(name, DECISIVE, local_files_only=True))
     except (errors.LocalEntryNotFoundError, errors.HFValidationError):
         return None
+    return folder if contents.has_settings(folder) else None
 
 
-def _weights_on_disk(name: str, pattern: str) -> list[Path]:
-    folder = _on_disk(name, [pattern])
-    return list(folder.glob(pattern)) if folder else []
+def _is_listed(name: str) -> bool:
+    """Whether the cache knows what files the model has, and so can tell that one is missing."""
+    from huggingface_hub import errors
+
+    try:
+        return bool(huggingface_hub.get_cached_repo_tree(name))
+    except errors.CachedRepoTreeNotFoundError:
+        return False
+
+
+def _sizes_online(name: str) -> dict[str, int]:
+    with _explained(name):
+        listed = huggingface_hub.snapshot_download(
+            name, dry_run=True, tqdm_class=_reporting("", Watcher())
+        )
+    return {file.filename: file.file_size or 0 for file in listed}
+
+
+def _total(name: str, wanted: list[str], sizes: dict[str, int]) -> int:
+    if not wanted:
+        raise InspectorError(
+            f"{name} has no weights that transformers reads, such as {contents.WEIGHTS[0]}."
+        )
+    if missing := [file for file in wanted if file not in sizes]:
+        raise InspectorError(f"{name} lacks {missing[0]}, which holds some of its weights.")
+    return sum(sizes[file] for file in wanted)
 
 
 def _download(name: str, patterns: list[str], watcher: Watcher) -> Path:
-    if Path(name).expanduser().is_dir():
-        return Path(name).expanduser()
     with _explained(name):
         return Path(_snapshot(name, patterns, tqdm_class=_reporting(name, watcher)))
 
@@ -154,7 +211,7 @@ def _what_to_do(error: BaseException) -> str:
             "is not a folder here, and Hugging Face does not serve a model of that name. "
             "Check the spelling; for a private model, run `hf auth login`."
         )
-    cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+    cause = getattr(error, "strerror", None) or first_sentences(str(error))
     disk_is_full = getattr(error, "errno", 0) == errno.ENOSPC
     advice = "Free some disk space" if disk_is_full else "Connect to the network"
     return (

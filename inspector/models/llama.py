@@ -3,9 +3,11 @@
 It gives the logits that transformers gives. It knows nothing of masks, sampling or text.
 """
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ import numpy as np
 import torch
 from safetensors import safe_open
 
-from inspector.models import kernels
+from inspector.models import contents, kernels
 from inspector.models.network import Query
 from inspector.models.prefix_tree import PrefixTree
 
@@ -22,16 +24,19 @@ CACHE_BYTES = 150_000_000  # grows past this only for rows that are all live at 
 SPAN_ROWS = 128  # attention is shared out among the cores in spans of this many tokens
 FREE_TOKENS = kernels.TILE_ROWS  # a pass over this many costs about as much as a pass over one
 THREADS = min(8, numba.config.NUMBA_NUM_THREADS)  # more only queue for the memory
-_helpers = ThreadPoolExecutor(THREADS, "logit-inspector")
 
 
 def suits(config: Any) -> bool:
     return (
-        config.dtype == torch.bfloat16
+        config.model_type == "llama"
+        and not config.is_heterogeneous
+        and config.dtype == torch.bfloat16
         and config.hidden_act == "silu"
         and not (config.attention_bias or config.mlp_bias)
         and config.rope_parameters["rope_type"] in ("default", "llama3")
+        and config.rope_parameters.get("partial_rotary_factor", 1) == 1
         and config.head_dim % kernels.WIDTH == 0
+        and config.num_attention_heads % config.num_key_value_heads == 0
         and getattr(config, "quantization_config", None) is None
     )
 
@@ -46,20 +51,31 @@ def _inverse_frequencies(config: Any) -> np.ndarray:
 
 
 class Checkpoint:
+    """The tensors that transformers would read from a folder. Of two alike, the later counts."""
+
     def __init__(self, folder: Path) -> None:
         self._paths: dict[str, Path] = {}
         self._kinds: dict[str, tuple[str, list[int]]] = {}
-        for path in folder.glob("model*.safetensors"):
+        paths = [folder / name for name in contents.weight_names(folder)]
+        for path in (path for path in paths if path.suffix == ".safetensors"):
             with safe_open(path, "pt") as file:
                 for name in file.keys():  # noqa: SIM118
                     tensor = file.get_slice(name)
                     self._paths[name] = path
                     self._kinds[name] = (tensor.get_dtype(), tensor.get_shape())
 
+    @property
+    def has_head(self) -> bool:
+        return "lm_head.weight" in self._kinds
+
     def fits(self, config: Any) -> bool:
-        """Whether it holds what the config says. The kernels check no bounds."""
-        shapes = _shapes(config).items()
-        return all(self._kinds.get(f"{name}.weight") == ("BF16", shape) for name, shape in shapes)
+        """Whether it holds what the config says, and no more. The kernels check no bounds."""
+        shapes = _shapes(config)
+        if config.tie_word_embeddings and not self.has_head:
+            del shapes["lm_head"]
+        # Older checkpoints store the rotary frequencies, which transformers too works out anew.
+        held = {name: kind for name, kind in self._kinds.items() if not name.endswith(".inv_freq")}
+        return held == {f"{name}.weight": ("BF16", shape) for name, shape in shapes.items()}
 
     def bits(self, name: str) -> np.ndarray:
         # One mapping per tensor, so that the file's pages do not pile up in memory.
@@ -82,9 +98,8 @@ def _shapes(config: Any) -> dict[str, list[int]]:
         "mlp.up_proj": [inner, hidden],
         "mlp.down_proj": [hidden, inner],
     }
-    shapes = {"model.embed_tokens": [config.vocab_size, hidden], "model.norm": [hidden]}
-    if not config.tie_word_embeddings:
-        shapes["lm_head"] = [config.vocab_size, hidden]
+    table = [config.vocab_size, hidden]
+    shapes = {"model.embed_tokens": table, "lm_head": table, "model.norm": [hidden]}
     for index in range(config.num_hidden_layers):
         shapes |= {f"model.layers.{index}.{name}": shape for name, shape in layer.items()}
     return shapes
@@ -108,7 +123,7 @@ class FastLlama:
             def fill(index: int) -> None:
                 stack[index] = packed(*(f"{layers[index]}.{part}" for part in parts))
 
-            list(_helpers.map(fill, range(len(layers))))
+            list(_helpers(os.getpid()).map(fill, range(len(layers))))
             return stack
 
         self.config = config
@@ -117,7 +132,10 @@ class FastLlama:
         layers = [f"model.layers.{index}" for index in range(config.num_hidden_layers)]
         norms = [f"{at}.{part}_layernorm" for at in layers for part in ("input", "post_attention")]
         self.embedding = packed("model.embed_tokens").copy()
-        self.head = self.embedding if config.tie_word_embeddings else packed("lm_head").copy()
+        # A stored head counts even where the config says that it is tied, as in transformers.
+        self.head = self.embedding
+        if checkpoint.has_head and not np.array_equal(bits("lm_head"), bits("model.embed_tokens")):
+            self.head = packed("lm_head").copy()
         self.weights = (
             kernels.widen(np.stack([bits(name) for name in [*norms, "model.norm"]])),
             stacked("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
@@ -207,10 +225,17 @@ class FastLlama:
         return normed
 
 
+@cache
+def _helpers(process_id: int) -> ThreadPoolExecutor:
+    """A fork copies a pool without its threads, so each process has its own."""
+    return ThreadPoolExecutor(THREADS, "logit-inspector")
+
+
 def _on_all_cores(kernel: Callable[..., None], phases: int, *arguments: Any) -> None:
     """Returns when the work is done, whether or not any helper turned up."""
     board = np.zeros(2 * phases, np.int64)
-    helping = [_helpers.submit(kernel, board, *arguments) for _ in range(THREADS - 1)]
+    helpers = _helpers(os.getpid())
+    helping = [helpers.submit(kernel, board, *arguments) for _ in range(THREADS - 1)]
     try:
         kernel(board, *arguments)
     except BaseException:  # after Ctrl-C, no helper may still write to the cache

@@ -22,7 +22,7 @@ class Prompt:
 def render(model: Description, case: Case) -> Prompt:
     if case.images and not model.sees:
         raise InspectorError(f"{model.name} cannot see pictures. Use {VISION_MODEL}, which can.")
-    writer = model.processor if model.sees else model.library
+    writer = model.processor if case.images else model.template_writer
     templated = case.chat_template and bool(writer.chat_template)
     if templated:
         text = _apply_template(writer, case, in_parts=model.sees)

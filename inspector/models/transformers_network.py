@@ -16,6 +16,8 @@ from inspector.core.text import shared_length
 from inspector.models.network import Pictures, Query
 
 KEPT_CACHES = 4  # besides one for each row of the last pass
+# Only CUDA raises torch.OutOfMemoryError. The allocators of MPS and the CPU raise a RuntimeError.
+NO_MEMORY = ("MPS backend out of memory", "Invalid buffer size", "DefaultCPUAllocator")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,9 @@ class TransformersNetwork:
         with self._lock, torch.inference_mode():
             try:
                 return [self._forward(query) for query in queries]
-            except torch.OutOfMemoryError as error:
+            except RuntimeError as error:
+                if not _is_out_of_memory(error):
+                    raise
                 self._computed.clear()
                 raise InspectorError("The device ran out of memory. Shorten the prompt.") from error
             finally:
@@ -103,6 +107,12 @@ class TransformersNetwork:
         return value.to(
             self.module.device, self.module.dtype if value.is_floating_point() else None
         )
+
+
+def _is_out_of_memory(error: RuntimeError) -> bool:
+    return isinstance(error, torch.OutOfMemoryError) or any(
+        words in str(error) for words in NO_MEMORY
+    )
 
 
 def _picture_inputs(pictures: Pictures, start: int, end: int) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """From a model's weights to a network, if they fit. Importing this imports torch."""
 
+import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import transformers
 
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Watcher
-from inspector.models import hub, llama
+from inspector.models import contents, hub, llama
 from inspector.models.description import Description, loading, not_causal
 from inspector.models.network import Network
 from inspector.models.transformers_network import TransformersNetwork
@@ -27,20 +29,30 @@ def device_for(wanted: str) -> str:
 
 def load(model: Description, device: str, precision: str, watcher: Watcher) -> tuple[Network, Path]:
     """The network, and the folder that its weights are in."""
-    plain_llama = (device, precision, model.config.model_type) == ("cpu", "float32", "llama")
-    fast = plain_llama and llama.suits(model.config)
-    stored_width = getattr(model.config.dtype, "itemsize", 4)
-    width = stored_width if fast else getattr(torch, precision).itemsize
-
-    def check(stored_bytes: int) -> None:
-        _check_memory(model.name, device, stored_bytes * width / stored_width, width)
-
-    folder = hub.weights_folder(model.name, watcher, check)
+    check = partial(_check_memory, model, device, precision)
+    fast = _may_be_fast(model, device, precision)
+    folder = hub.weights_folder(model.name, watcher, partial(check, fast))
     watcher.stage(f"Loading {model.name}")
+    if folder != model.folder:  # the weights are of a later revision than the cached config
+        model = Description(model.name, folder)
+        fast = _may_be_fast(model, device, precision)
+    if contents.has_adapter(folder) and not contents.applies_adapter(folder):
+        advice = "As in transformers, it is ignored unless you run `pip install peft`."
+        warnings.warn(f"{model.name} has an adapter. {advice}", stacklevel=2)
     with loading(model.name):
-        if fast and (checkpoint := llama.Checkpoint(folder)).fits(model.config):
-            return llama.FastLlama(model.config, checkpoint), folder
+        if fast:
+            if (checkpoint := llama.Checkpoint(folder)).fits(model.config):
+                return llama.FastLlama(model.config, checkpoint), folder
+            hub.weights_folder(model.name, watcher, partial(check, False))  # it takes more memory
         return TransformersNetwork(_module(model, folder, precision).to(device)), folder
+
+
+def _may_be_fast(model: Description, device: str, precision: str) -> bool:
+    return (
+        (device, precision) == ("cpu", "float32")
+        and llama.suits(model.config)
+        and not contents.applies_adapter(model.folder)
+    )
 
 
 def _module(model: Description, folder: Path, precision: str) -> Any:
@@ -65,8 +77,12 @@ def _module(model: Description, folder: Path, precision: str) -> Any:
     return module
 
 
-def _check_memory(name: str, device: str, weight_bytes: float, width: int) -> None:
-    needed = 1.15 * weight_bytes
+def _check_memory(
+    model: Description, device: str, precision: str, fast: bool, stored_bytes: int
+) -> None:
+    stored_width = getattr(model.config.dtype, "itemsize", 4)
+    width = stored_width if fast else getattr(torch, precision).itemsize
+    needed = 1.15 * stored_bytes * width / stored_width
     free = psutil.virtual_memory().available  # weights pass through it on any device
     if device == "cuda":
         torch.cuda.empty_cache()
@@ -74,7 +90,7 @@ def _check_memory(name: str, device: str, weight_bytes: float, width: int) -> No
     if needed > free:
         halving = "the precision bfloat16, or " if width == 4 else ""
         raise InspectorError(
-            f"{name} needs about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. "
+            f"{model.name} needs about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. "
             f"Try {halving}a smaller model such as {DEFAULT_MODEL}. The Engines page can "
             "check an output against this model's tokenizer without loading it."
         )

@@ -2,10 +2,7 @@
 
 import errno
 import gc
-import json
-import shutil
 import weakref
-from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -17,8 +14,10 @@ from safetensors.torch import load_file, save_file
 import inspector
 from inspector import InspectorError
 from inspector.core.tasks import Watcher
+from inspector.models.description import loading
 from inspector.models.model import model_for
 from tests import tiny
+from tests.tiny import copy_of, edit_config
 
 
 def run(model, **options):
@@ -32,24 +31,6 @@ def http_error(kind, status):
 def caused_by(error, cause):
     error.__cause__ = cause
     return error
-
-
-def copy_of(family, tmp_path):
-    return Path(shutil.copytree(tiny.folder(family), tmp_path / "model"))
-
-
-def edit_config(folder, **changes):
-    path = folder / "config.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-
-
-def serve(monkeypatch, online, on_disk=None):
-    def snapshot_download(name, local_files_only=False, **options):
-        if local_files_only and not on_disk:
-            raise errors.LocalEntryNotFoundError("not cached")
-        return on_disk if local_files_only else online(**options)
-
-    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
 
 
 GATED = http_error(errors.GatedRepoError, 403)
@@ -67,21 +48,12 @@ GATED = http_error(errors.GatedRepoError, 403)
     ],
 )
 def test_a_failed_download(error, message, monkeypatch):
-    serve(monkeypatch, Mock(side_effect=error))
+    def snapshot_download(name, local_files_only=False, **options):
+        raise errors.LocalEntryNotFoundError("not cached") if local_files_only else error
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
     with pytest.raises(InspectorError, match=f"owner/model .*{message}"):
         run("owner/model")
-
-
-def test_too_large_is_refused_before_the_download_and_still_checks_text(monkeypatch, tmp_path):
-    folder = copy_of("llama", tmp_path)
-    (folder / "model.safetensors").unlink()
-    online = Mock(return_value=[SimpleNamespace(filename="model.safetensors", file_size=10**14)])
-    serve(monkeypatch, online, on_disk=folder)
-    assert len(inspector.check_text("12", model="owner/huge", regex=r"\d+")) == 4
-    online.assert_not_called()
-    with pytest.raises(InspectorError, match=r"needs about 115000.0 GB.*bfloat16"):
-        run("owner/huge")
-    assert [call.kwargs.get("dry_run") for call in online.call_args_list] == [True]
 
 
 def test_too_large_on_disk(monkeypatch, tmp_path):
@@ -121,8 +93,14 @@ DAMAGE = {
     "no layer": (drop_tensor("model.layers.1.mlp.up_proj.weight"), "lacks weights.*up_proj"),
     "no head": (drop_tensor("lm_head.weight"), "lacks weights.*lm_head"),
     "other shape": (lambda f: edit_config(f, intermediate_size=64), "do not fit its config"),
-    "unknown type": (lambda f: edit_config(f, model_type="novel"), "novel"),
+    "unknown type": (lambda f: edit_config(f, model_type="novel"), "novel.* out of date\\.$"),
     "encoder-decoder": (lambda f: edit_config(f, is_encoder_decoder=True), "not a causal"),
+    "looks ahead": (lambda f: edit_config(f, is_causal=False), "not a causal"),
+    "weights elsewhere": (lambda f: edit_config(f, transformers_weights="../w"), "outside itself"),
+    "only an adapter": (
+        lambda f: (f / "config.json").rename(f / "adapter_config.json"),
+        "only an adapter. Merge it",
+    ),
     "encoder": (lambda f: edit_config(f, model_type="bert"), "not a causal"),
 }
 
@@ -140,6 +118,13 @@ def test_a_tokenizer_class_without_its_files(tmp_path):
     remove("tokenizer*")(folder := copy_of("thinking", tmp_path))
     with pytest.raises(InspectorError, match="lacks its tokenizer's files"):
         run(folder)
+
+
+def test_a_librarys_message_is_cut_between_sentences():
+    wrapped = "\nIt needs a library, see the\npage: https://example.org/a.b for it."
+    whole = r"see the page: \S+ for it\.( Sorry\.){1,40}$"
+    with pytest.raises(InspectorError, match=whole), loading("model"):
+        raise ImportError(wrapped + " Sorry." * 99)
 
 
 def test_a_name_that_is_no_model():

@@ -1,13 +1,17 @@
 """Every network gives a plain pass's logits, whatever it has cached."""
 
+import multiprocessing
 import random
+import threading
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 import transformers
 
+from inspector import InspectorError
 from inspector.models import llama
 from inspector.models.llama import Checkpoint
 from inspector.models.network import Pictures, Query
@@ -50,6 +54,46 @@ def test_fast_llama(cache_bytes, monkeypatch):
     checkpoint = Checkpoint(folder)
     assert checkpoint.fits(config)
     assert_plain_logits(llama.FastLlama(config, checkpoint), tiny.load("fast-llama")[0], rounds=40)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork")
+def test_a_forked_process_has_its_own_helpers(monkeypatch):
+    monkeypatch.setattr(llama, "THREADS", 2)
+
+    def both_turn_up():
+        meeting = threading.Barrier(2, timeout=20)
+        llama._on_all_cores(lambda board: meeting.wait(), 1)
+
+    for _ in range(3):  # the pool has idle threads, as after a run
+        both_turn_up()
+    child = multiprocessing.get_context("fork").Process(target=both_turn_up)
+    child.start()
+    child.join(30)
+    child.kill()  # with no helper it would wait for ever
+    assert child.exitcode == 0
+
+
+@pytest.mark.parametrize(
+    ("error", "raised"),
+    [
+        (torch.OutOfMemoryError("CUDA out of memory."), InspectorError),
+        (RuntimeError("MPS backend out of memory (MPS allocated: 9 GiB"), InspectorError),
+        (RuntimeError("Invalid buffer size: 40.00 GiB"), InspectorError),
+        (RuntimeError("shapes cannot be multiplied"), RuntimeError),
+    ],
+)
+def test_no_memory_on_any_device(error, raised, monkeypatch):
+    network = TransformersNetwork(tiny.load()[0])
+    monkeypatch.setattr(network.module, "forward", Mock(side_effect=error))
+    with pytest.raises(raised):
+        network.logits([Query(network, (5, 6))])
+
+
+def test_no_memory_on_the_cpu(monkeypatch):
+    network = TransformersNetwork(tiny.load()[0])
+    monkeypatch.setattr(network.module, "forward", lambda **inputs: torch.empty(2**58))
+    with pytest.raises(InspectorError, match="ran out of memory"):
+        network.logits([Query(network, (5, 6))])
 
 
 def test_prompts_whose_pictures_shift_positions_share_a_pass():

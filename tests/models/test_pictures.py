@@ -71,6 +71,19 @@ def test_a_vision_model_without_a_picture():
         tiny.assert_scores(each, tiny.logits(tiny.load("mllama")[0], each))
 
 
+def test_qwen_vision_needs_no_torchvision_for_text():
+    trace = inspector.run(QUESTION, model=tiny.folder("qwen-vl"), max_tokens=6)
+    assert trace.rendered_prompt == f"<|start|>user\n{QUESTION}<|end|>\n<|start|>assistant\n"
+    for each in (trace, trace.branch(2, "a")):
+        tiny.assert_scores(each, tiny.logits(tiny.load("qwen-vl")[0], each))
+
+
+@pytest.mark.skipif(transformers.utils.is_torchvision_available(), reason="it is installed")
+def test_qwen_vision_says_what_a_picture_needs():
+    with pytest.raises(inspector.InspectorError, match=r"Install torchvision .* start again\.$"):
+        inspector.run(QUESTION, model=tiny.folder("qwen-vl"), image=square("red"))
+
+
 def test_a_text_model_names_one_that_can_see():
     with pytest.raises(inspector.InspectorError, match=f"cannot see pictures. Use {VISION_MODEL}"):
         inspector.run(QUESTION, model=tiny.folder(), image=square("red"))
