@@ -48,11 +48,12 @@ def _allowed_at(masks: Masks, trace: Record, step: int) -> Task[list[bool] | str
 def check_text(case: Case, text: str, watcher: Watcher) -> Task[TextCheck]:
     """The first token of `text` that each engine would block. The weights are never loaded."""
     tokenizer = yield from tokenizer_for(case.model, watcher)
-    tokens = [*tokenizer.encode(text), tokenizer.stop_tokens[0]]
+    # A text without the marker is taken for the answer alone.
+    marker = case.constrain_after if case.constrain_after in text else ""
+    tokens = [*tokenizer.encode_output(text, marker), tokenizer.stop_tokens[0]]
     if len(tokens) > MAX_CHECKED:
         raise InspectorError(f"The text is over {MAX_CHECKED:,} tokens.")
-    # A text without the marker is taken for the answer alone.
-    start = tokenizer.step_after(tokens[:-1], case.constrain_after) or 0
+    start = tokenizer.step_after(tokens[:-1], marker) or 0
     results = []
     for masks in _every_engine(case, tokenizer):
         watcher.stage(f"Asking {masks.rules.engine}")
@@ -80,7 +81,7 @@ def engine_for_replay(case: Case, text: str, watcher: Watcher) -> Task[str]:
     if case.engine != "auto" or not case.mask or case.constraint is None:
         return case.engine
     tokenizer = yield from tokenizer_for(case.model, watcher)
-    tokens = [*tokenizer.encode(text), tokenizer.stop_tokens[0]]
+    tokens = [*tokenizer.encode_output(text, case.constrain_after), tokenizer.stop_tokens[0]]
     start = tokenizer.step_after(tokens[:-1], case.constrain_after) or 0
     every = {masks.rules.engine: masks for masks in _every_engine(case, tokenizer)}
     reached: dict[str, int] = {}

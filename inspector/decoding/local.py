@@ -96,7 +96,9 @@ class LocalBackend:
     ) -> Task[list[LookedUp]]:
         tokenizer = self.writer.tokenizer
         enforcer = self.enforcer(lifted_at)
-        tokens = tokenizer.encode(text)[: min(MAX_LOOKED_UP, self.writer.room - len(prefix))]
+        tokens = self._tokens_after(prefix, text)[
+            : min(MAX_LOOKED_UP, self.writer.room - len(prefix))
+        ]
         if not tokens:
             raise InspectorError("Give a token or a text to look up.")
         (reply,) = yield [self.writer.query([*prefix, *tokens[:-1]], len(tokens))]
@@ -134,8 +136,17 @@ class LocalBackend:
                 last = tokenizer.size - 1
                 raise InspectorError(f"No token has the id {start.forced}: the last is {last}.")
             return [start.forced]
-        tokens = tokenizer.encode(start.forced) if start.forced else []
+        if start.origin.kind == "branch":
+            return self._tokens_after([step.token for step in start.kept], start.forced)
+        tokens = tokenizer.encode_output(start.forced, self.case.constrain_after)
         return [*tokens, tokenizer.stop_tokens[0]] if start.whole else tokens
+
+    def _tokens_after(self, prefix: Sequence[int], text: str) -> list[int]:
+        """For a question about one step, where a special token's name alone means that token."""
+        tokenizer, marker = self.writer.tokenizer, self.case.constrain_after
+        if tokenizer.step_after(prefix, marker) is not None:
+            marker = ""
+        return tokenizer.special_named(text) or tokenizer.encode_output(text, marker)
 
     def _write(
         self, processor: TrackedProcessor, start: Start

@@ -13,7 +13,7 @@ from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
 from inspector.diagnosis.values import words
 from inspector.records.finding import Blame, Finding, Kind, Severity
-from inspector.records.trace import Search
+from inspector.records.trace import Record, Search
 
 TAIL_CHARACTERS = 600
 LONG_RUN = 20  # digits or whitespace characters in a row
@@ -42,16 +42,27 @@ def about_the_run(reading: Reading) -> Iterator[Finding]:
     yield from _blocked_but_valid(reading)
 
 
+def context_is_full(trace: Record) -> bool:
+    """Nothing else ends a run for its length before the token limit."""
+    return trace.stop_reason == "length" and len(trace.steps) < trace.case.max_tokens
+
+
 def _truncated(reading: Reading) -> Finding:
     trace = reading.trace
     count, choices = len(trace.steps), trace.case.choices or ()
-    limit = "token limit" if count >= trace.case.max_tokens else "context length"
     whole_choice = [choice for choice in choices if choice.startswith(trace.answer)] == [
         trace.answer
     ]
     whole = bool(trace.valid) and (reading.structured or whole_choice)
     where = "with only the stop token missing" if whole else "in mid-answer"
-    message = f"The {limit} ended the run after {counted(count, 'token')}, {where}."
+    message = f"The token limit ended the run after {counted(count, 'token')}, {where}."
+    if context_is_full(trace):
+        prompt = len(trace.prompt_tokens)
+        message = (
+            f"The model's context was full after {counted(count, 'token')}, {where}: it holds "
+            f"{prompt + count:,} tokens, and the prompt takes {prompt:,}. Shorten the prompt, or "
+            "use a model with a longer context."
+        )
     severity: Severity = "cosmetic" if whole else "harmful"
     return Finding(Kind.TRUNCATED, severity, count - 1, _path_at(reading, count - 1), message)
 
@@ -123,7 +134,8 @@ def _runaway(reading: Reading) -> Finding | None:
     trace = reading.trace
     unfinished = trace.stop_reason == "length"
     severity: Severity = "harmful" if unfinished else "suspect"
-    ending = "until the token limit" if unfinished else "over and over"
+    limit = "the model's context was full" if context_is_full(trace) else "the token limit"
+    ending = f"until {limit}" if unfinished else "over and over"
 
     def found(offset: int, what: str, keyword: str | None, path: JsonPath | None = None) -> Finding:
         step = reading.step_at(offset)

@@ -10,6 +10,7 @@ from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import JsonPath
 from inspector.diagnosis import advice
+from inspector.diagnosis.endings import context_is_full
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.schema_edits import proposals
 from inspector.records.case import Case
@@ -95,6 +96,8 @@ def fixes_for(reading: Reading, findings: Sequence[Finding], rewrite: Rewrite) -
     case = reading.trace.case
     fixes: dict[str, Fix] = {}
     for finding in findings if case.constraint else ():
+        if finding.kind is Kind.TRUNCATED and context_is_full(reading.trace):
+            continue  # a higher limit changes nothing, and a longer prompt leaves less room
         keeping = [*_to_engine(reading, finding), *_to_prompt(reading, finding)]
         keeping.sort(key=lambda fix: "beams" in fix.changes)  # slow, and seldom on offer
         changing = list(_to_constraint(reading, finding, rewrite))

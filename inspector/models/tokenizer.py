@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from inspector.core.errors import InspectorError
+from inspector.core.text import quote
 from inspector.engines.engine import Vocabulary
 
 # Byte-level BPE spells each byte as one printable character.
@@ -60,10 +61,41 @@ class Tokenizer:
         return b"".join(plain).decode(errors="replace")
 
     def encode(self, text: str) -> list[int]:
-        """The usual tokens of a text that continues another: no space is put before it."""
-        if re.search("[\ud800-\udfff]", text):
-            raise InspectorError("The text holds half of a character (a lone surrogate).")
-        return self._continuing.encode(text, add_special_tokens=False).ids
+        """The usual tokens of a text that continues another: no space is put before it.
+
+        The name of a special token is spelled out, since the token would end or leave the text.
+        """
+        tokens = _encoded(self._continuing, text)
+        return tokens if self.special_tokens.isdisjoint(tokens) else _encoded(self._literal, text)
+
+    def encode_output(self, text: str, marker: str = "") -> list[int]:
+        """The tokens of an output that a user gives, whose answer starts after `marker`.
+
+        Before the answer a special token's name is that token, since thinking tags may be such
+        tokens. A stop token's name never is.
+        """
+        before, found, _ = text.partition(marker) if marker else ("", "", text)
+        tokens: list[int] = []
+        start = 0
+        for name in self._control_names.finditer(before + found):
+            tokens += self._whole(text[start : name.start()])
+            tokens.append(self._backend.token_to_id(name[0]))
+            start = name.end()
+        return tokens + self._whole(text[start:])
+
+    def special_named(self, text: str) -> list[int]:
+        """The special token that has exactly this name, if there is one."""
+        token = self._backend.token_to_id(text) if text.isprintable() else None  # no surrogates
+        return [token] if token in self.special_tokens else []
+
+    def _whole(self, text: str) -> list[int]:
+        tokens = self.encode(text)
+        if lost := [token for token in tokens if token in self.special_tokens]:
+            raise InspectorError(
+                f"The model's tokenizer cannot spell {quote(text)}: it gives the special token "
+                f"{quote(self.piece(lost[0]).decode(errors='replace'))} for a part of it."
+            )
+        return tokens
 
     def step_after(self, tokens: Sequence[int], marker: str) -> int | None:
         """How many of `tokens` it takes to finish `marker`. None if they do not hold it."""
@@ -107,3 +139,25 @@ class Tokenizer:
             text = re.sub(pre_tokenizer, r"\1false", text, count=1)
         unchanged = text == self._json and not (self._backend.padding or self._backend.truncation)
         return self._backend if unchanged else type(self._backend).from_str(text)
+
+    @cached_property
+    def _literal(self) -> Any:
+        """A copy that knows no special token by name. It is slow to make, and seldom needed."""
+        settings = json.loads(self._continuing.to_str())
+        for added in settings["added_tokens"]:
+            added["special"] = added["id"] in self.special_tokens
+        literal = type(self._backend).from_str(json.dumps(settings))
+        literal.encode_special_tokens = True
+        return literal
+
+    @cached_property
+    def _control_names(self) -> re.Pattern[str]:
+        controls = self.special_tokens - {*self.stop_tokens}
+        names = sorted((self._added[token].content for token in controls), key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, names)) or "(?!)")
+
+
+def _encoded(backend: Any, text: str) -> list[int]:
+    if re.search("[\ud800-\udfff]", text):
+        raise InspectorError("The text holds half of a character (a lone surrogate).")
+    return backend.encode(text, add_special_tokens=False).ids

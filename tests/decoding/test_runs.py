@@ -178,6 +178,45 @@ def test_replay(family, text):
     assert_exact(trace, family)
 
 
+@pytest.mark.parametrize(
+    ("family", "name"),
+    [
+        ("llama", "<|end|>"),
+        ("llama", "<|start|>"),
+        ("several-stops", "<|eot|>"),
+        ("reserved-tokens", "<|reserved|>"),
+        ("sentencepiece", "</s>"),
+        ("sentencepiece", "<unk>"),
+    ],
+)
+def test_a_special_tokens_name_stays_text(family, name):
+    text = f"a {name} b{name}"
+    options = {"model": tiny.folder(family), "regex": "[ -~]+", "engine": "llguidance"}
+    replayed = inspector.replay(text, "Hi", **options)
+    assert (replayed.text, replayed.valid, replayed.stop_reason) == (text, True, "stop")
+    checked = jobs.perform(jobs.CheckText(replayed.case, text))
+    assert all(each.blocked_step is None or each.spelled_otherwise for each in checked.engines)
+    parent = run(family, prefill=text, max_tokens=len(text) + 4)
+    assert parent.text.startswith(text)
+    assert parent.branch(0, text).text.startswith(text)
+    assert b"".join(each.piece for each in jobs.perform(jobs.LookUp(parent, 0, text))) == (
+        text.encode()
+    )
+
+
+def test_a_special_tokens_name_alone_is_that_token_at_a_step():
+    parent = run(max_tokens=4)
+    assert tiny.tokens(parent.branch(1, "<|end|>")) == [parent.steps[0].token, 2]
+    assert [each.token for each in jobs.perform(jobs.LookUp(parent, 1, "<|end|>"))] == [2]
+
+
+def test_special_thinking_tags_stay_tokens():
+    options = {"model": tiny.folder(), "constrain_after": "<|eot|>", "regex": "[ -~]+"}
+    trace = inspector.replay("<|start|>a<|end|>b<|eot|>c<|eot|>", "Hi", **options)
+    assert [token for token in tiny.tokens(trace) if token < 4] == [1, 3, 2]
+    assert (trace.text, trace.answer) == ("a<|end|>bc<|eot|>", "c<|eot|>")
+
+
 def test_look_up():
     trace = run(regex=r"\d{6}")
     model, tokenizer = tiny.load()
@@ -242,6 +281,14 @@ def test_the_context_length_ends_a_run():
         prompt, model=tiny.folder("no-template"), regex="[a-z]{99}"
     )  # probed to the edge
     assert (len(trace.steps), trace.stop_reason) == (7, "length")
+    cut = inspector.run(trace.case.replace(regex="abcdefghijklmnopqrstuvwxyz", max_tokens=99))
+    (finding,) = (each for each in cut.findings if each.kind == "truncated")
+    assert "context was full" in finding.message
+    assert "holds 512 tokens, and the prompt takes 505" in finding.message
+    assert finding not in [fix.finding for fix in cut.fixes()]
+    assert "Allow 256 tokens" in [
+        fix.title for fix in inspector.run(cut.case.replace(max_tokens=3)).fixes()
+    ]
     with pytest.raises(InspectorError, match="reads at most 512"):
         inspector.run(prompt * 2, model=tiny.folder("no-template"))
 
