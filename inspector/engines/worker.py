@@ -47,6 +47,7 @@ class Prefixes:
     def __init__(self, root: Matcher, compile_seconds: float) -> None:
         self.root, self.compile_seconds = root, compile_seconds
         self.recent: LRUCache[tuple[int, ...], Matcher] = LRUCache(KEPT_PREFIXES)
+        self.mask_seconds: LRUCache[tuple[int, ...], float] = LRUCache(KEPT_PREFIXES)
 
     def after(self, tokens: tuple[int, ...]) -> Matcher:
         known = next((n for n in range(len(tokens), 0, -1) if tokens[:n] in self.recent), 0)
@@ -88,7 +89,9 @@ def compile_seconds(digest: str, rules: Rules) -> float:
 def mask(digest: str, rules: Rules, tokens: tuple[int, ...]) -> tuple[bytes, float]:
     prefixes = _prefixes(digest, rules)
     started = time.perf_counter()
-    return bytes(prefixes.after(tokens).mask()), time.perf_counter() - started
+    bits = bytes(prefixes.after(tokens).mask())
+    # Asked again, it comes from a cache, and that time says nothing of the engine.
+    return bits, prefixes.mask_seconds.setdefault(tokens, time.perf_counter() - started)
 
 
 def main() -> None:
