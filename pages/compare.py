@@ -51,7 +51,8 @@ with st.container(), refusals():
             cases = variants.across_engines(case)
         else:
             cases = variants.across_approaches(case)
-        visit.start(jobs.Sample(cases) if sampling else jobs.RunMany(cases), "compare", case)
+        job = jobs.Sample(cases) if sampling else jobs.RunMany(variants.on_one_seed(cases))
+        visit.start(job, "compare", case)
         visit.remember(sampled=sampling)
         visit.change("the comparison", picked=[])
 

@@ -7,12 +7,11 @@ from inspector.core.errors import InspectorError
 from inspector.core.text import one_line
 from inspector.dashboard.ui.belonging import case_of_job, case_of_run, stale_mark
 from inspector.dashboard.ui.browser import token_strip
+from inspector.dashboard.ui.comparing import engines_table
 from inspector.dashboard.ui.parts import answer_to, notice, refusals, result_of, show
 from inspector.dashboard.ui.step_panel import SHARE
 from inspector.dashboard.ui.visit import current
-from inspector.diagnosis.diagnosed import Diagnosed
-from inspector.diagnosis.variants import across_engines
-from inspector.views.comparison import engine_rows
+from inspector.diagnosis.variants import across_engines, on_one_seed
 from inspector.views.tables import acceptance_table, disagreement_table
 
 visit = current()
@@ -27,21 +26,10 @@ with st.container():
             case = visit.case()
             if case.constraint is None:
                 raise InspectorError("The case has no constraint. Choose one in the editor.")
-            visit.start(jobs.RunMany(across_engines(case)), "engines", case)
+            visit.start(jobs.RunMany(on_one_seed(across_engines(case))), "engines", case)
     case_of_job(visit.ticket("engines"), "engines")
     if results := result_of(visit.ticket("engines")):
-        show(
-            "table",
-            ["Engine", "Compiles", "Compile time", "Mask time a step", "Output", "Valid"],
-            engine_rows(results),
-        )
-        traces = {name: each for name, each in results.items() if isinstance(each, Diagnosed)}
-        for note in next((each.verdict.notes for each in traces.values()), ()):
-            show("faint", note)
-        with st.container(horizontal=True):
-            for name, each in traces.items():
-                if st.button(f"Inspect {name}", type="tertiary"):
-                    visit.open(visit.keep(each))
+        engines_table(results)
 
 st.markdown("##### Would they allow this output?")
 text = visit.widget(

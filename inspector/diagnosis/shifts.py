@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
 
-from inspector.core.json_paths import format_path, without_indices
-from inspector.core.text import quote
+from inspector.core.json_paths import JsonPath, format_path, without_indices
+from inspector.diagnosis.contents import Contents, contents_of, spelled
 from inspector.diagnosis.diagnosed import Diagnosed
 
+T = TypeVar("T")
 Z = 1.96
 MISSING = "(absent)"
 
@@ -34,42 +37,104 @@ class Share:
             1.0, max(p, (middle + spread) / scale)
         )
 
+    def clearly_differs(self, other: "Share") -> bool:
+        """Their intervals do not overlap."""
+        lower, higher = sorted((self.interval, other.interval))
+        return lower[1] < higher[0]
+
     def __str__(self) -> str:
         low, high = self.interval
         return f"{self.count} of {self.total} ({low:.0%} to {high:.0%})"
 
 
+class Sides(NamedTuple, Generic[T]):
+    unmasked: T
+    masked: T
+
+
+@dataclass(frozen=True)
+class FieldShift:
+    samples: Sides[list[set[str]]]  # each sample's values; a list's field holds each of its items
+    options: tuple[str, ...]  # those that the constraint lists, written or not
+
+    @cached_property
+    def values(self) -> dict[str, Sides[Share]]:
+        """The commonest first."""
+        counts = Counter(v for side in self.samples for sample in side for v in sorted(sample))
+        counts.update(dict.fromkeys(self.options, 0))
+        return {value: self.holding({value}) for value, _ in counts.most_common()}
+
+    def holding(self, values: set[str]) -> Sides[Share]:
+        """The samples that have any of these."""
+        return self._shares(lambda sample: not sample.isdisjoint(values))
+
+    @cached_property
+    def present(self) -> Sides[Share]:
+        return self._shares(bool)
+
+    @cached_property
+    def absent(self) -> Sides[Share]:
+        return self._shares(lambda sample: not sample)
+
+    def _shares(self, holds: Callable[[set[str]], bool]) -> Sides[Share]:
+        return Sides(*(Share(sum(map(holds, side)), len(side)) for side in self.samples))
+
+
 @dataclass(frozen=True)
 class Shift:
-    valid: dict[str, Share]
-    values: dict[str, dict[str, tuple[Share, Share]]]  # field -> value -> (unmasked, masked)
+    samples: Sides[list[Diagnosed]]
+    fields: dict[str, FieldShift]  # those of the masked samples come first
+
+    @cached_property
+    def by_seed(self) -> dict[int | None, Sides[Diagnosed | None]]:
+        """None stands for a sample that did not run."""
+        unmasked, masked = ({t.case.seed: t for t in side} for side in self.samples)
+        return {seed: Sides(unmasked.get(seed), masked.get(seed)) for seed in masked | unmasked}
+
+    @cached_property
+    def pairs(self) -> list[Sides[Diagnosed]]:
+        """On one seed, only the mask can make two samples differ."""
+        return [Sides(one, other) for one, other in self.by_seed.values() if one and other]
+
+    def valid(self, inside: bool = False) -> Sides[Share]:
+        """Of those that could be validated. `inside` admits valid JSON amid other text."""
+
+        def share(side: list[Diagnosed]) -> Share:
+            known = [trace.validation for trace in side if trace.valid is not None]
+            count = sum(each.valid or (inside and each.valid_inside) for each in known)
+            return Share(count, len(known))
+
+        return Sides(*map(share, self.samples))
 
 
 def shift_of(traces: Sequence[Diagnosed]) -> Shift:
-    unmasked, masked = ([t for t in traces if t.case.mask == mask] for mask in (False, True))
-    parsed = sum(bool(trace.valid or trace.validation.valid_inside) for trace in unmasked)
-    valid = {
-        "with the mask": Share(sum(bool(trace.valid) for trace in masked), len(masked)),
-        "unaided": Share(sum(bool(trace.valid) for trace in unmasked), len(unmasked)),
-        "unaided, after cutting the JSON out": Share(parsed, len(unmasked)),
-    }
-    sides = [[_values(trace) for trace in side] for side in (unmasked, masked)]
-    values = {}
-    for field in dict.fromkeys(field for sample in sides[1] for field in sample):
-        counts = [
-            Counter(v for sample in side for v in sample.get(field, {MISSING})) for side in sides
-        ]
-        values[field] = {
-            value: (Share(counts[0][value], len(unmasked)), Share(counts[1][value], len(masked)))
-            for value, _ in (counts[0] + counts[1]).most_common()
-        }
-    return Shift(valid, values)
+    samples = Sides(*([t for t in traces if t.case.mask == mask] for mask in (False, True)))
+    places: dict[str, tuple[Diagnosed, JsonPath]] = {}
+    held: Sides[list[dict[str, set[str]]]] = Sides([], [])
+    for side, found in zip(reversed(samples), reversed(held), strict=True):
+        for trace in side:
+            contents = contents_of(trace.reading)
+            found.append(_by_field(contents))
+            for path in contents.values:
+                places.setdefault(_field_of(path), (trace, path))
+    fields = {}
+    for name, (trace, path) in places.items():
+        values = Sides(*([sample.get(name, set()) for sample in side] for side in held))
+        fields[name] = FieldShift(values, _options(trace, path))
+    return Shift(samples, fields)
 
 
-def _values(trace: Diagnosed) -> dict[str, set[str]]:
-    """The values that each field holds; a list's field holds each of its items."""
+def _options(trace: Diagnosed, path: JsonPath) -> tuple[str, ...]:
+    is_inside_a_choice = trace.case.choices and path
+    return () if is_inside_a_choice else tuple(map(spelled, trace.reading.field(path).options))
+
+
+def _by_field(contents: Contents) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
-    for path, lexeme in trace.reading.values.items():
-        value = quote(trace.reading.value_of(lexeme), 40)
-        found.setdefault(without_indices(format_path(path)), set()).add(value)
+    for path, value in (contents.values | contents.containers).items():
+        found.setdefault(_field_of(path), set()).add(value)
     return found
+
+
+def _field_of(path: JsonPath) -> str:
+    return without_indices(format_path(path))

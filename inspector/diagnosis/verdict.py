@@ -72,9 +72,13 @@ def _in_fields(reading: Reading, findings: Iterable[Finding]) -> str:
     return f" in {counted(len(paths), 'field')}" if reading.structured else ""
 
 
+def changed_the_answer(finding: Finding) -> bool:
+    is_change = finding.kind not in SPOILED and finding.keyword not in UNMET
+    return is_change and finding.severity == "harmful"
+
+
 def _harm(reading: Reading, harmful: Sequence[Finding]) -> str:
-    changed = [each for each in harmful if each.kind not in SPOILED and each.keyword not in UNMET]
-    if changed:
+    if changed := list(filter(changed_the_answer, harmful)):
         return f"The constraint changed the answer{_in_fields(reading, changed)}"
     return SPOILED.get(harmful[0].kind, SPOILED[Kind.INVALID_OUTPUT])
 

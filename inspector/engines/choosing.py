@@ -39,6 +39,7 @@ class NoEngine(InspectorError):
 
     def __init__(self, attempts: Sequence[Attempt], others_exist: bool) -> None:
         super().__init__(attempts, others_exist)  # as pickle will call it
+        self.attempts = tuple(attempts)
         self.reasons = " ".join(f"{each.engine} {each.reason}." for each in attempts)
         self.advice = " The engine 'auto' tries the others." if others_exist else ""
 

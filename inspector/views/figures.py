@@ -1,12 +1,11 @@
 """A trace as Plotly figures."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from inspector.core.text import percent
 from inspector.diagnosis.diagnosed import Diagnosed
-from inspector.diagnosis.shifts import Share
 from inspector.records.step import Candidate, Step
 from inspector.records.trace import Options
 from inspector.views.charts import (
@@ -32,7 +31,6 @@ LEFT = [0, 0.48]
 RIGHT = [0.52, 1]
 WORTH_A_ROW = 0.03  # of q, for an allowed token that is not among the model's likeliest
 VISIBLE = 0.01  # a lower bar of the timeline is under a pixel, and thousands are slow to draw
-SHIFT_ROWS = 8
 HEATMAP_STEPS = 24
 HEATMAP_TOKENS = 26
 
@@ -249,38 +247,4 @@ def heatmap_spec(trace: Diagnosed, first: int = 0) -> Spec:
         xaxis2=axis(domain=RIGHT, anchor="y", **along),
         yaxis=rows_axis(labels),
         annotations=panel_titles((LEFT[0], "Unconstrained"), (RIGHT[0], "Constrained")),
-    )
-
-
-def shift_spec(values: Mapping[str, tuple[Share, Share]]) -> Spec:
-    names = list(values)[:SHIFT_ROWS]
-
-    def side(index: int, name: str, colour: str) -> Spec:
-        shares = [values[value][index] for value in names]
-        return {
-            "type": "bar",
-            "orientation": "h",
-            "name": name,
-            "marker": {"color": colour},
-            "x": [each.share for each in shares],
-            "y": list(range(len(names))),
-            "hovertext": list(map(str, shares)),
-            "hoverinfo": "text+name",
-            "error_x": {
-                "type": "data",
-                "symmetric": False,
-                "thickness": 1,
-                "width": 3,
-                "color": "#777",
-                "array": [each.interval[1] - each.share for each in shares],
-                "arrayminus": [each.share - each.interval[0] for each in shares],
-            },
-        }
-
-    return spec(
-        [side(0, "without the mask", MUTED), side(1, "with the mask", ALLOWED)],
-        80 + 34 * len(names),
-        showlegend=True,
-        xaxis=axis(range=[0, 1.02], tickformat=".0%"),
-        yaxis=rows_axis([plain(name, 28) for name in names]),
     )

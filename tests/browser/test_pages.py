@@ -167,7 +167,7 @@ def test_compare_and_engines(page, server):
     expect(page.locator(".li-run")).to_have_count(5, timeout=SLOW)
     expect(page.get_by_role("row", name="$.weight_kg").first).to_contain_text("275")
     press(page, "Sample with")
-    expect(page.get_by_role("row", name="with the mask")).to_contain_text("of 20", timeout=SLOW)
+    expect(page.get_by_role("row", name="valid as")).to_contain_text("of 20", timeout=SLOW)
     page.get_by_role("link", name="Engines").click()
     press(page, "Run the case on every engine")
     expect(page.get_by_role("row", name="lm-format-enforcer")).to_contain_text("yes", timeout=SLOW)

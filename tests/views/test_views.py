@@ -76,5 +76,5 @@ def test_no_cell_of_a_csv_is_a_formula():
 def test_compare_shows_only_what_differs():
     other = inspector.load(SAMPLES / "recorded" / "enum-missing.json")
     table = inspector.compare(DECIMAL, other)
-    assert table.loc["$.weight_kg"].tolist() == ["275", ""]
+    assert table.loc["$.weight_kg"].tolist() == ["275", "(absent)"]
     assert "prompt" in table.index and "model" not in table.index

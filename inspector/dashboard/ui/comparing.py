@@ -1,62 +1,54 @@
 """Several runs on one page."""
 
-from typing import NamedTuple
+from typing import Any
 
 import streamlit as st
 
-from inspector.api.jobs import Results
-from inspector.dashboard.ui.parts import chart, notice, run_card, show
-from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.dashboard.ui.parts import notice, refusals, run_card, show
+from inspector.dashboard.ui.visit import current
 from inspector.diagnosis.shifts import shift_of
-from inspector.views import comparison
-from inspector.views.figures import shift_spec
-
-FIELDS_SHOWN = 12
-
-
-class Section(NamedTuple):
-    title: str
-    rows: dict[str, list[str]]
-    marks_differences: bool = False
+from inspector.views import comparison, conclusions, samples
+from inspector.views.comparison import Results, comparison_piece, traces_of
 
 
 def side_by_side(results: Results) -> None:
-    traces = _ran(results)
-    sections = [
-        Section("What differs in the cases", comparison.differences(traces)),
-        Section("The outputs, field by field", comparison.outputs(traces), marks_differences=True),
-        Section("The runs", comparison.measures(traces)),
-    ]
-    if traces:
-        show("comparison", list(traces), sections)
+    _open_with(conclusions.conclusion(results), results)
+    if not (traces := traces_of(results)):
+        return
+    _show("runs", list(traces), comparison.sections(traces))
+    for meaning in comparison.terms(traces):
+        show("faint", meaning)
     for name, trace in traces.items():
         run_card(trace, name, name)
 
 
-def sample_shifts(results: Results) -> None:
-    traces = list(_ran(results).values())
-    if not traces:
-        return
-    shift = shift_of(traces)
-    for note in traces[0].verdict.notes:
+def engines_table(results: Results) -> None:
+    _open_with(conclusions.conclusion(results, "engine"), results)
+    traces = traces_of(results)
+    _show("engines", comparison.ENGINE_COLUMNS, comparison.engine_rows(results))
+    for note in conclusions.notes(traces):
         show("faint", note)
-    rows = [[name, f"{share.share:.0%}", str(share)] for name, share in shift.valid.items()]
-    show("table", ["Valid", "Share", "Count, and 95% interval"], rows)
-    st.caption(
-        f"Sampled at temperature {traces[0].case.temperature:g}, on the same seeds for both."
-    )
-    fields = list(shift.values)[:FIELDS_SHOWN]
-    for row in range(0, len(fields), 2):
-        for column, field in zip(st.columns(2), fields[row : row + 2], strict=False):
-            with column:
-                show("faint", f"{field}: its commonest values")
-                chart(shift_spec(shift.values[field]), f"shift-{field}")
+    with st.container(horizontal=True), refusals():
+        for name, trace in traces.items():
+            if st.button(f"Inspect {name}", type="tertiary"):
+                current().open(current().keep(trace))
 
 
-def _ran(results: Results) -> dict[str, Diagnosed]:
-    refused = {
-        str(error): name for name, error in results.items() if not isinstance(error, Diagnosed)
-    }
-    for message, name in refused.items():
-        notice(f"{name} did not run: {message}", "harmful")
-    return {name: trace for name, trace in results.items() if isinstance(trace, Diagnosed)}
+def sample_shifts(results: Results) -> None:
+    traces = list(traces_of(results).values())
+    shift = shift_of(traces)
+    _open_with(samples.sample_conclusion(shift, results), results)
+    if traces:
+        temperature = traces[0].case.temperature
+        _show("samples", shift, *samples.charts(shift), temperature, samples.shared_notes(shift))
+
+
+def _open_with(conclusion: str, results: Results) -> None:
+    _show("style")
+    _show("conclusion", conclusion)
+    for failure in conclusions.failures(results):
+        notice(failure, "harmful")
+
+
+def _show(name: str, *arguments: Any) -> None:
+    st.html(comparison_piece(name, *arguments))
