@@ -95,8 +95,8 @@ def check(suite: files.PathLike | Case | None = None, /, **options: Any) -> Suit
 
     `suite` is a suite file, or a Case whose prompt has `{{column}}` placeholders. The options
     add to it or stand in its place: the arguments of `run`, and `inputs` (a file, a DataFrame or
-    a list of dicts), `variants`, `accept`, `thresholds` and `baseline`, as in a suite file.
-    `variant=NAME` runs only that variant, as the suite's case.
+    a list of dicts), `variants`, `accept`, `thresholds`, `baseline` and `locale`, as in a suite
+    file. `variant=NAME` runs only that variant, as the suite's case.
 
     Rows that an earlier call finished are not run again.
     """

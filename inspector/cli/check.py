@@ -7,6 +7,7 @@ import click
 
 from inspector.api.suites import SuiteResult, run_suite
 from inspector.cli.flags import case_options, given
+from inspector.cli.printing import echo_csv
 from inspector.core import files
 from inspector.diagnosis.fixes import Fix
 from inspector.suite import result_file
@@ -15,6 +16,7 @@ from inspector.suite.suite import Suite, make_suite
 from inspector.views import terminal
 from inspector.views.suite import console, frames
 from inspector.views.suite.console import ProgressWatcher
+from inspector.views.tokens import inert
 
 FAILED = 1
 
@@ -22,6 +24,7 @@ FAILED = 1
 @click.command()
 @click.argument("suite_file", required=False, metavar="[SUITE]")
 @click.option("--inputs", metavar="FILE", help="The table: CSV, TSV, Excel or JSON Lines.")
+@click.option("--locale", metavar="NAME", help="How the table spells 2,750 and 01/02/2024: de_DE.")
 @case_options
 @click.option("--variant", metavar="NAME", help="Run and judge only this variant of the suite.")
 @click.option("--baseline", metavar="FILE", help="Pass if no worse than this saved result.")
@@ -100,7 +103,9 @@ def _print(
             more["fixes"] = result_file.fixes_data(fixes, tried) if tried else []
         click.echo(result_file.dumps(result, **more), nl=False)
     elif form == "csv":
-        click.echo(frames.rows_csv(tried or result), nl=False)
+        for note in result.notes:
+            click.echo(inert(note), err=True)
+        echo_csv(frames.rows_csv(tried or result))
     else:
         terminal.show(console.result_view(result))
         if fixes or asked:

@@ -8,6 +8,7 @@ import click
 from inspector.api import traces
 from inspector.api.traces import Trace
 from inspector.cli.flags import case_options, given
+from inspector.cli.printing import echo_csv
 from inspector.core.errors import InspectorError
 from inspector.diagnosis.trials import Trial
 from inspector.readers.arguments import make_case
@@ -74,7 +75,7 @@ def _print(trace: Trace, trials: list[Trial] | None, form: str) -> None:
             data["fixes"] = [trial_data(trial) for trial in trials]
         click.echo(json.dumps(data, indent=2))
     elif form == "csv":
-        click.echo(tables.to_csv(trace.table()), nl=False)
+        echo_csv(tables.to_csv(trace.table()))
     else:
         for index, beam in enumerate(trace.beams):
             if trace.other_beams:

@@ -7,6 +7,7 @@ from inspector.core.errors import InspectorError
 
 JsonPath = tuple[str | int, ...]
 _PART = re.compile(r'\.([^.\[]+)|\[(\d+)\]|\[("(?:[^"\\]|\\.)*")\]')
+_STEP = re.compile(r'\.[^.\[]+|\[(?:\d+|\*|"(?:[^"\\]|\\.)*")\]')
 
 
 def format_path(path: JsonPath) -> str:
@@ -31,14 +32,21 @@ def without_indices(path: str) -> str:
 
 
 def field_path(text: str) -> str:
-    """A path as findings spell it: `items[*].name` -> `$.items[*].name`."""
-    path = format_path(parse_path(text.replace("[*]", "[0]")))
-    return without_indices(path) if "[*]" in text else path
+    """A path as findings spell it: `items[*].tags[0]` -> `$.items[*].tags[0]`."""
+    rest = text[1:] if text.startswith("$") else f".{text}"
+    parsed = zip(parse_path(with_first_items(text)), _STEP.findall(rest), strict=True)
+    return "$" + "".join(step if step == "[*]" else format_path((p,))[1:] for p, step in parsed)
+
+
+def with_first_items(path: str) -> str:
+    """`$.items[*].name` -> `$.items[0].name`, which can be parsed."""
+    return _STEP.sub(lambda step: "[0]" if step[0] == "[*]" else step[0], path)
 
 
 def covers(outer: str, path: str) -> bool:
     """Whether `path` is the field `outer`, which may have `[*]`, or lies inside it."""
-    return any(
-        each == outer or each.startswith((f"{outer}.", f"{outer}["))
-        for each in (path, without_indices(path))
+    wanted, steps = _STEP.findall(outer), _STEP.findall(path)
+    return len(wanted) <= len(steps) and all(
+        one == other or (one == "[*]" and without_indices(other) == one)
+        for one, other in zip(wanted, steps, strict=False)
     )

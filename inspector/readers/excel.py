@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from decimal import ROUND_HALF_UP, Context, Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from inspector.core.errors import InspectorError
 
@@ -17,8 +17,19 @@ _LITERAL = r'"[^"]*"|\\.|\[[^\]]*\]|[_*].'
 _DATE_PART = re.compile(rf"{_LITERAL}|am/pm|y+|m+|d+|h+|s+", re.IGNORECASE)
 
 
-def sheets(data: bytes) -> list[list[list[str]]]:
-    """The rows of each visible sheet."""
+class Cell(NamedTuple):
+    shown: str
+    exact: str  # the same, spelled so that every locale reads it alike
+    is_local: bool  # a spreadsheet's language decides how it is shown
+
+
+class Sheet(NamedTuple):
+    title: str
+    rows: list[list[Cell]]
+
+
+def sheets(data: bytes) -> list[Sheet]:
+    """Those that are visible and have rows."""
     import openpyxl
 
     try:
@@ -31,9 +42,9 @@ def sheets(data: bytes) -> list[list[list[str]]]:
                 for computed in (True, False)
             )
             return [
-                _rows(sheet, formulas[sheet.title])
+                Sheet(sheet.title, rows)
                 for sheet in results.worksheets
-                if sheet.sheet_state == "visible"
+                if sheet.sheet_state == "visible" and (rows := _rows(sheet, formulas[sheet.title]))
             ]
     except InspectorError:
         raise
@@ -41,7 +52,7 @@ def sheets(data: bytes) -> list[list[list[str]]]:
         raise InspectorError("This is not an .xlsx workbook, or it is damaged.") from error
 
 
-def _rows(sheet: Any, formulas: Any) -> list[list[str]]:
+def _rows(sheet: Any, formulas: Any) -> list[list[Cell]]:
     rows, count = [], 0
     for each in (sheet, formulas):
         each.reset_dimensions()  # some programs write a wrong size, which would cut rows off
@@ -55,8 +66,23 @@ def _rows(sheet: Any, formulas: Any) -> list[list[str]]:
                     f"The formula in {source.coordinate} has no saved result. Open the workbook "
                     "in a spreadsheet program, and save it again."
                 )
-        rows.append([shown(cell.value, cell.number_format or "General") for cell in cells])
+        rows.append([_cell(cell.value, cell.number_format or "General") for cell in cells])
     return rows
+
+
+def _cell(value: Any, form: str) -> Cell:
+    text = shown(value, form)
+    if isinstance(value, bool):
+        return Cell(text, text, True)
+    if isinstance(value, int | float):
+        exact = _number(value, form, exact=True)
+        return Cell(text, exact, bool(re.search(r"\d[.,]\d", text)))
+    if isinstance(value, datetime.date):
+        codes = set(re.sub(_LITERAL, "", form.lower()))
+        iso = "yyyy-mm-dd hh:mm:ss" if "h" in codes else "yyyy-mm-dd"
+        exact = _moment(value, iso) if codes >= {"d", "y"} else text
+        return Cell(text, exact, _is_local_date(form) or "/" in form or "mmm" in form.lower())
+    return Cell(text, text, False)
 
 
 def shown(value: Any, form: str) -> str:
@@ -70,28 +96,28 @@ def shown(value: Any, form: str) -> str:
         return _moment(value, form)
     # Excel writes a control character, such as a carriage return, as _x000D_.
     text = re.sub(r"_x(00[01][\dA-F]|005F)_", lambda found: chr(int(found[1], 16)), str(value))
-    return text.replace("\r\n", "\n")
+    return re.sub(r"\r\n?", "\n", text)
 
 
-def _number(value: float, form: str) -> str:
+def _number(value: float, form: str, exact: bool = False) -> str:
     """A format never rounds here: a digit that was typed is not dropped."""
-    exact = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # Excel keeps 15 digits
+    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # Excel keeps 15 digits
     around = rf"((?:{_LITERAL}|[^0#?.,\"\\\[_*])*)"
     parts = re.fullmatch(rf"{around}([#,]*0*|[#,0]*0)(?:\.(0*)#*)?{around}", form.split(";")[0])
-    if not parts or not parts[2]:
-        return f"{exact:f}"
-    before, whole, decimals, after = parts.groups("")
+    before, whole, decimals, after = parts.groups("") if parts and parts[2] else ("", "", "", "")
     if "%" in re.sub(_LITERAL, "", after):
-        exact *= 100
-    places = max(len(decimals), -int(exact.normalize().as_tuple().exponent))
-    if places > 9 >= len(decimals):  # no one typed this; it was computed
+        number *= 100
+    places = max(len(decimals), -int(number.normalize().as_tuple().exponent))
+    if whole and places > 9 >= len(decimals):  # no one typed this; it was computed
         places = len(decimals)
-    size = abs(exact).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, Context(prec=400))
-    grouping = "," if "," in whole else ""
+    if exact and places == 3:  # 2.125 is over two thousand in German
+        places = 4
+    size = abs(number).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, Context(prec=400))
+    grouping = "," if "," in whole and not exact else ""
     digits, point, fraction = f"{size:{grouping}f}".partition(".")
-    number = digits.zfill(whole.count("0")) + point + fraction
-    sign = "-" if exact < 0 else ""
-    return f"{sign}{_literals(before)}{number}{_literals(after)}".strip()
+    text = digits.zfill(whole.count("0")) + point + fraction
+    sign = "-" if number < 0 else ""
+    return f"{sign}{_literals(before)}{text}{_literals(after)}".strip()
 
 
 def _literals(form: str) -> str:
@@ -106,8 +132,12 @@ def _literals(form: str) -> str:
     return re.sub(_LITERAL, text, form)
 
 
+def _is_local_date(form: str) -> bool:
+    return form in LOCAL_DATES or form.startswith(("[$-F", "[$-x-sys")) or form == "General"
+
+
 def _moment(value: datetime.date | datetime.time, form: str) -> str:
-    if form in LOCAL_DATES or form.startswith(("[$-F", "[$-x-sys")) or form == "General":
+    if _is_local_date(form):
         return str(value).removesuffix(" 00:00:00")
     form = form.split(";")[0]
     twelve_hours = "am/pm" in form.lower()

@@ -1,38 +1,44 @@
-"""A table of inputs, from CSV, TSV, Excel or JSON Lines. Every cell stays the text that was typed.
-
-The columns that the template needs show where the header is and what separates the cells, so
-nothing is guessed from the data.
-"""
+"""A table of inputs, from CSV, TSV, Excel or JSON Lines. Every cell stays as it was typed."""
 
 import csv
 import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, TypeVar
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
+from inspector.core.text import one_line, quote
+from inspector.diagnosis.values.wording import Numeral
 from inspector.readers import excel
+from inspector.readers.asides import asides
+from inspector.readers.header import (
+    EXPECTED,
+    Header,
+    NoHeader,
+    column_key,
+    find_header,
+    missing,
+    no_header,
+)
 from inspector.readers.markdown import unfenced
 from inspector.records.settings import MAX_PROMPT_CHARACTERS
 
 T = TypeVar("T")
-SEPARATORS = "\t,;|"
-ONE_COLUMN = "\x1f"  # a separator that no one types, so that a line's commas stay in its cell
 MAX_ROWS = 100_000
 COMMENT = "(?:#|//)"  # starts a line that JSON Lines skips
-HEADER_CHARACTERS = 100_000
-TITLE_LINES = 30  # the header is looked for this far down
+WESTERN = "windows-1252"  # of Excel's plain "CSV"
 
 
 @dataclass(frozen=True)
 class Input:
-    cells: Mapping[str, str]
+    cells: Mapping[str, str]  # a JSON number is a Numeral
     problem: str = ""  # why it cannot be run
+    place: str = field(default="", compare=False)  # in its file, as in "Line 3"
 
 
 @dataclass(frozen=True)
@@ -40,14 +46,9 @@ class Inputs:
     columns: tuple[str, ...]
     rows: tuple[Input, ...]
     text: str  # reads back as these rows
-
-
-class _Numeral(str):
-    """A JSON number as it was spelled."""
-
-
-class _NoHeader(InspectorError):
-    pass
+    separator: str = ","
+    is_workbook: bool = field(default=False, compare=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)  # what was left out or assumed
 
 
 def load_inputs(path: files.PathLike, needed: Sequence[str]) -> Inputs:
@@ -62,15 +63,15 @@ def read_inputs(data: bytes | str, needed: Sequence[str]) -> Inputs:
         raise InspectorError(
             "This is an old .xls file, or has a password. Save it as .xlsx or CSV."
         )
-    if isinstance(data, bytes) and data.startswith(b"PK\x03\x04"):
-        return _from_workbook(data, needed)
-    text = (files.decode(data) if isinstance(data, bytes) else data).lstrip("\ufeff")
-    text = re.sub(r"\r\n?", "\n", text)
-    text = unfenced(text)
-    if not text.strip():
-        raise InspectorError("There are no inputs: the table is empty.")
-    is_json = re.match(rf'(?:\s*+{COMMENT}.*\n)*+\s*(\[\s*)?\{{\s*["}}]', text)
-    inputs = _from_json(text, needed) if is_json else _from_delimited(text, needed)
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_PROMPT_CHARACTERS))
+    if isinstance(data, str):
+        inputs = _from_text(data, needed)
+    elif data.startswith(b"PK\x03\x04"):
+        inputs = _from_workbook(data, needed)
+    else:
+        text, notes = _decoded(data)
+        inputs = _from_text(text, needed)
+        inputs = replace(inputs, notes=(*notes, *inputs.notes))
     if not inputs.rows:
         raise InspectorError("There are no inputs: the table has a header, and no rows.")
     return inputs
@@ -85,81 +86,138 @@ def from_records(records: Iterable[Any], needed: Sequence[str]) -> Inputs:
     return read_inputs("".join(f"{line}\n" for line in lines), needed)
 
 
-def _from_workbook(data: bytes, needed: Sequence[str]) -> Inputs:
-    """The first sheet that has the columns."""
-    misses = []
-    for rows in filter(None, excel.sheets(data)):
-        text, width = io.StringIO(), max(2, *map(len, rows))
-        csv.writer(text, lineterminator="\n").writerows(r + [""] * (width - len(r)) for r in rows)
-        try:
-            return read_inputs(text.getvalue(), needed)
-        except _NoHeader as error:
-            misses.append(error)
-    raise misses[0] if misses else InspectorError("There are no inputs: the workbook is empty.")
+def _decoded(data: bytes) -> tuple[str, list[str]]:
+    """The candidates are tried in order. A statistical guess misreads short Western text."""
+    from bs4.dammit import UnicodeDammit
+
+    unicode = json.detect_encoding(data)
+    candidates = [unicode, WESTERN] if unicode == "utf-8" else [unicode]
+    read = UnicodeDammit(data, known_definite_encodings=candidates)
+    text = read.unicode_markup or ""
+    if text and (read.original_encoding not in candidates or read.contains_replacement_characters):
+        raise InspectorError("This is not UTF-8 or Windows-1252 text. Save it as CSV UTF-8.")
+    sample = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text)
+    if read.original_encoding != WESTERN or not sample:
+        return text, []
+    return text, [
+        f"The table is read as Windows-1252, as in {quote(sample[0])}. If that is not what you "
+        "typed, save it as CSV UTF-8."
+    ]
 
 
-def _from_delimited(text: str, needed: Sequence[str]) -> Inputs:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_PROMPT_CHARACTERS))
+def _from_text(text: str, needed: Sequence[str]) -> Inputs:
+    text = unfenced(re.sub(r"\r\n?", "\n", text.lstrip("\ufeff")))
+    if not text.strip():
+        raise InspectorError("There are no inputs: the table is empty.")
+    if re.match(rf'(?:\s*+{COMMENT}.*\n)*+\s*(\[\s*)?\{{\s*["}}]', text):
+        return _from_json(text, needed)
     lines = io.StringIO(text).readlines()
-    start, separator, header = _find_header(lines, needed)
-    columns = [name for name in header if name]
+    return _from_delimited(lines, find_header(lines, needed), needed, "Line {}".format)
+
+
+def _from_workbook(data: bytes, needed: Sequence[str]) -> Inputs:
+    """The first sheet that has the columns; one with expected values comes before one without."""
+    found, misses = [], []
+    for sheet in excel.sheets(data):
+        lines, _ = _as_csv([[cell.shown for cell in row] for row in sheet.rows])
+        try:
+            found.append((sheet, find_header(lines, needed)))
+        except NoHeader as error:
+            misses.append(error)
+    if not found:
+        raise misses[0] if misses else InspectorError("There are no inputs: the workbook is empty.")
+    sheet, header = min(found, key=lambda each: not each[1].has_expected)
+    inputs = _from_sheet(sheet, header, needed)
+    others = ", ".join(f"'{other.title}'" for other, _ in found if other is not sheet)
+    notes = [f"Only the sheet '{sheet.title}' is read, and not {others}."] if others else []
+    return replace(inputs, is_workbook=True, notes=(*notes, *inputs.notes))
+
+
+def _from_sheet(sheet: excel.Sheet, header: Header, needed: Sequence[str]) -> Inputs:
+    """A prompt gets a cell as it is shown. An expected value is the cell's own, in any format."""
+    used = set(map(column_key, needed))
+    given = {at: name for at, name in enumerate(header.names) if column_key(name) in used}
+    expected = {at for at, name in enumerate(header.names) if EXPECTED.fullmatch(name)} - set(given)
+    lines, row_of = _as_csv(
+        [
+            [cell.exact if at in expected else cell.shown for at, cell in enumerate(row)]
+            for row in sheet.rows
+        ]
+    )
+    inputs = _from_delimited(lines, header, needed, lambda line: f"Sheet row {row_of[line - 1]}")
+    notes = []
+    for at, name in given.items():
+        cells = (cell for row in sheet.rows[row_of[header.end - 1] :] for cell in row[at : at + 1])
+        if local := next((cell for cell in cells if cell.is_local), None):
+            notes.append(
+                f"The prompt gets '{name}' as in {quote(local.shown)}, which your spreadsheet may "
+                "spell otherwise. To choose the spelling, store those cells as text."
+            )
+    return replace(inputs, notes=(*inputs.notes, *notes))
+
+
+def _as_csv(rows: list[list[str]]) -> tuple[list[str], list[int]]:
+    """The lines, and the number of the row that each belongs to."""
+    text, width = io.StringIO(), max(2, *map(len, rows))
+    csv.writer(text, lineterminator="\n").writerows(row + [""] * (width - len(row)) for row in rows)
+    heights = ("".join(row).count("\n") + 1 for row in rows)
+    row_of = [number for number, height in enumerate(heights, 1) for _ in range(height)]
+    return io.StringIO(text.getvalue()).readlines(), row_of
+
+
+def _from_delimited(
+    lines: list[str], header: Header, needed: Sequence[str], place: Callable[[int], str]
+) -> Inputs:
+    columns, names, separator = header.columns, header.names, header.separator
     for name, count in Counter(columns).items():
         if count > 1:
             raise InspectorError(f"Two columns are named '{name}'. Rename one.")
     try:
-        records = _limited(_records(lines, start, separator, csv.QUOTE_MINIMAL))
+        records = _limited(_records(lines, header, csv.QUOTE_MINIMAL))
     except InspectorError:
         if separator != "\t":
             raise
-        # Plain TSV has no quoting.
-        records = _limited(_records(lines, start, separator, csv.QUOTE_NONE))
+        records = _limited(_records(lines, header, csv.QUOTE_NONE))  # plain TSV has no quoting
     rows = []
     for line, cells in records:
-        named = {name: cell for name, cell in zip(header, cells, strict=False) if name}
+        named = {name: cell for name, cell in zip(names, cells, strict=False) if name}
         problem = _lacking(named, needed, line)
-        if "".join(cells[len(header) :]).strip():
+        if "".join(cells[len(names) :]).strip():
             problem = (
-                f"Line {line} has {len(cells)} cells, and the header has {len(header)}. "
+                f"Line {line} has {len(cells)} cells, and the header has {len(names)}. "
                 f"Put a cell that holds {separator!r} in double quotes."
             )
-        rows.append(Input(dict.fromkeys(columns, "") | named, problem))
-    return Inputs(tuple(columns), tuple(rows), text)
+        rows.append(Input(dict.fromkeys(columns, "") | named, problem, place(line)))
+    kept, notes = _without_asides(rows, needed)
+    titles = (line.strip(f"{separator} \n") for line in lines[: header.start])
+    if title := next((each for each in titles if each not in ("", "sep=")), None):
+        notes.insert(
+            0,
+            f"{place(header.start + 1)} is the header. What is above it is left out: "
+            f"{quote(one_line(title))}.",
+        )
+    return Inputs(tuple(columns), tuple(kept), "".join(lines), separator, notes=tuple(notes))
 
 
-def _find_header(lines: list[str], needed: Sequence[str]) -> tuple[int, str, list[str]]:
-    """How many lines end with the header, the separator, and the names."""
-    readings = [
-        (count, mark, names)
-        for count, line in enumerate(lines[:TITLE_LINES], 1)
-        for mark, names in _splits(line)
+def _without_asides(rows: list[Input], needed: Sequence[str]) -> tuple[list[Input], list[str]]:
+    places: dict[tuple[bool, str], list[str]] = {}
+    left_out = set()
+    for index, is_sure, what in asides([row.cells for row in rows], needed):
+        places.setdefault((is_sure, what), []).append(rows[index].place)
+        if is_sure:
+            left_out.add(index)
+    notes = [
+        f"Left out, as {what}: {one_line(', '.join(listed).lower(), 400)}."
+        if is_sure
+        else f"{listed[0]} is run, though it may be {what}. If it is, delete it."
+        for (is_sure, what), listed in places.items()
     ]
-    fitting = [reading for reading in readings if not _missing(reading[2], needed)]
-    if not fitting:
-        closest = min(readings, key=lambda each: (len(_missing(each[2], needed)), len(each[2]) < 2))
-        raise _no_header([name for name in closest[2] if name], needed)
-    count, mark, names = fitting[0]
-    if sum(map(bool, names)) == 1:  # it may be a title, as "Note" is above "id,note"
-        for later, other_mark, others in fitting:
-            below = dict(_splits(lines[later])) if later < len(lines) else {}
-            is_table = len(below.get(other_mark, ())) == len(others)
-            if later <= count + 2 and sum(map(bool, others)) > 1 and is_table:
-                return later, other_mark, others
-    return count, mark if len(names) > 1 else ONE_COLUMN, names
+    return [row for index, row in enumerate(rows) if index not in left_out], notes
 
 
-def _splits(line: str) -> list[tuple[str, list[str]]]:
-    """A line's cells under each separator, the most cells first."""
-    splits = []
-    for mark in SEPARATORS:
-        cells = next(csv.reader([line[:HEADER_CHARACTERS]], delimiter=mark, skipinitialspace=True))
-        splits.append((mark, [cell.strip() for cell in cells]))
-    return sorted(splits, key=lambda split: -len(split[1]))
-
-
-def _records(
-    lines: list[str], start: int, separator: str, quoting: Any
-) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: list[str], header: Header, quoting: Any) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the line that it starts on."""
+    start, separator = header.end, header.separator
     padded = separator in ",;" and f"{separator} " in lines[start - 1]  # as in `id, note`
     reader = csv.reader(
         lines[start:], delimiter=separator, quoting=quoting, strict=True, skipinitialspace=padded
@@ -179,7 +237,7 @@ def _records(
 
 
 def _from_json(text: str, needed: Sequence[str]) -> Inputs:
-    decoder = json.JSONDecoder(parse_float=_Numeral, parse_int=_Numeral, parse_constant=_Numeral)
+    decoder = json.JSONDecoder(parse_float=Numeral, parse_int=Numeral, parse_constant=Numeral)
 
     def parsed(source: str, first_line: int) -> Any:
         try:
@@ -203,10 +261,10 @@ def _from_json(text: str, needed: Sequence[str]) -> Inputs:
         )
     rows = [_json_row(record, number, needed) for number, record in records]
     columns = tuple(dict.fromkeys(name for row in rows for name in row.cells))
-    if _missing(columns, needed):
-        raise _no_header(columns, needed) if columns else InspectorError(rows[0].problem)
+    if missing(columns, needed):
+        raise no_header(columns, needed) if columns else InspectorError(rows[0].problem)
     blank = dict.fromkeys(columns, "")
-    return Inputs(columns, tuple(Input({**blank, **row.cells}, row.problem) for row in rows), text)
+    return Inputs(columns, tuple(replace(row, cells={**blank, **row.cells}) for row in rows), text)
 
 
 def _json_row(record: Any, number: int, needed: Sequence[str]) -> Input:
@@ -224,10 +282,10 @@ def _json_row(record: Any, number: int, needed: Sequence[str]) -> Input:
         if value is None and column_key(name) in used:
             cells[name] = ""  # a null input is an empty cell; a null that is expected stays one
         elif isinstance(value, str):
-            cells[name] = str(value)
+            cells[name] = value
         else:
             cells[name] = _as_typed(value)
-    return Input(cells, _lacking(cells, needed, number))
+    return Input(cells, _lacking(cells, needed, number), f"Record {number}")
 
 
 def _as_typed(value: Any) -> str:
@@ -237,7 +295,7 @@ def _as_typed(value: Any) -> str:
         )
     if isinstance(value, list):
         return "[" + ", ".join(map(_as_typed, value)) + "]"
-    return str(value) if isinstance(value, _Numeral) else files.to_json(value)
+    return str(value) if isinstance(value, Numeral) else files.to_json(value)
 
 
 def _limited(records: Iterable[T]) -> list[T]:
@@ -247,25 +305,6 @@ def _limited(records: Iterable[T]) -> list[T]:
     return listed
 
 
-def _missing(columns: Iterable[str], needed: Sequence[str]) -> list[str]:
-    present = set(map(column_key, columns))
-    return [name for name in needed if column_key(name) not in present]
-
-
 def _lacking(cells: Mapping[str, str], needed: Sequence[str], line: int) -> str:
-    missing = _missing(cells, needed)
-    return f"Line {line} has no cell for '{missing[0]}'." if missing else ""
-
-
-def _no_header(names: Sequence[str], needed: Sequence[str]) -> _NoHeader:
-    listed = ", ".join(name[:40] for name in names[:12])
-    missing = (_missing(names, needed) or needed)[0]
-    return _NoHeader(
-        f"The prompt uses {{{{{missing}}}}}, and the inputs have no such column. Their columns "
-        f"are: {listed or 'none'}. The table needs a header row that names it."
-    )
-
-
-def column_key(name: str) -> str:
-    """`Weight kg`, `weight-kg` and `weight_kg` name the same column."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    absent = missing(cells, needed)
+    return f"Line {line} has no cell for '{absent[0]}'." if absent else ""

@@ -1,8 +1,7 @@
 """Expected values: which columns hold them, and whether an output has them."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from inspector.constraints.lookup import Lookup
@@ -10,22 +9,46 @@ from inspector.core.errors import InspectorError
 from inspector.core.json_paths import JsonPath, format_path, parse_path
 from inspector.diagnosis.prompt_text import field_at
 from inspector.diagnosis.values import Relation, compare, is_nothing
-from inspector.readers.table import column_key
+from inspector.readers.header import EXPECTED, column_key
 from inspector.records.case import Case
 
-COLUMN = re.compile(r"expected(?:[\s_.:-]+(.+))?", re.IGNORECASE)
 Values = Mapping[str, Any]  # an output's plain values, by path
 
 
 def expected_columns(
-    columns: Mapping[str, Iterable[str]], case: Case
+    columns: Mapping[str, Sequence[str]], case: Case
 ) -> dict[str, JsonPath | None]:
     """`expected.weight_kg` -> its field, or None if the schema has no such field."""
-    named = {column: found[1] for column in columns if (found := COLUMN.fullmatch(column))}
+    named = {column: found[1] for column in columns if (found := EXPECTED.fullmatch(column))}
+    if _is_one_value(case):
+        answer = _answer_column({column: columns[column] for column in named}, case)
+        return {column: () if column == answer else None for column in named}
     return {
         column: _field(name, case) if name else _whole(columns[column], case)
         for column, name in named.items()
     }
+
+
+def _is_one_value(case: Case) -> bool:
+    lookup = Lookup(case.schema)
+    if types := lookup.types(()):
+        return not types & {"object", "array"}
+    options = lookup.options(())
+    return case.schema is None or any(not isinstance(each, dict | list) for each in options)
+
+
+def _answer_column(columns: Mapping[str, Sequence[str]], case: Case) -> str | None:
+    """One value has one column: `expected`, the only one, or the only one that holds options."""
+    options = set(map(str, case.choices or Lookup(case.schema).options(())))
+    bare = [name for name in columns if column_key(name) == "expected"]
+    listing = [name for name, cells in columns.items() if options & set(map(str.strip, cells))]
+    found = bare or listing or list(columns)
+    if len(found) > 1:
+        raise InspectorError(
+            f"The answer is one value, and both '{found[0]}' and '{found[1]}' could hold it. "
+            "Name the right column 'expected'."
+        )
+    return found[0] if found else None
 
 
 def _whole(cells: Iterable[str], case: Case) -> JsonPath | None:
@@ -42,8 +65,6 @@ def _keys(case: Case, path: JsonPath) -> list[str]:
 
 
 def _field(name: str, case: Case) -> JsonPath | None:
-    if case.schema is None:
-        return ()  # the answer is one value, whatever its column is called
     try:
         typed = parse_path(name)
     except InspectorError:
@@ -63,14 +84,18 @@ def expectations(cells: Mapping[str, str], fields: Mapping[str, JsonPath | None]
     """A row's expected values by path. An empty cell expects nothing."""
     found: dict[str, Any] = {}
     for column, path in fields.items():
-        cell = cells[column].strip()
+        cell = "" if path is None else cells[column].strip()
         if path is None or not cell or (cell == "null" and not path):
             continue
         value = _container(cell)
         if isinstance(value, dict) and value:  # a whole object is scored key by key
-            found |= {format_path((*path, key)): each for key, each in value.items()}
+            given = {format_path((*path, key)): each for key, each in value.items()}
         else:
-            found[format_path(path)] = cell if value is None else value
+            given = {format_path(path): cell if value is None else value}
+        for at in given.keys() & found.keys():
+            if compare(found[at], given[at]).relation is not Relation.SAME:
+                raise InspectorError(f"'{column}' and another column expect two values of {at}.")
+        found |= given
     return found
 
 

@@ -8,7 +8,6 @@ from inspector.core.errors import InspectorError
 from inspector.core.json_paths import field_path
 from inspector.core.text import percent
 from inspector.diagnosis.shifts import Share
-from inspector.suite.expected import expectations
 from inspector.suite.row import Row
 from inspector.suite.rules import Thresholds
 from inspector.suite.scorecard import Scorecard
@@ -128,6 +127,9 @@ def check_can_be_judged(thresholds: Thresholds, fields: list[str]) -> None:
 
 def check_rules(suite: Suite) -> None:
     """What can be refused before any row runs."""
-    columns = suite.scored_columns
-    fields = (path for row in suite.inputs.rows for path in expectations(row.cells, columns))
+    for rule in suite.accept:
+        if not suite.can_meet(rule):
+            why = rule.stray_in(suite.case)
+            raise InspectorError(f"The accept rule for {rule.path} can match nothing: {why}")
+    fields = (path for expected in suite.answer_key.rows for path in expected)
     check_can_be_judged(suite.thresholds, list(dict.fromkeys(fields)))

@@ -3,15 +3,19 @@
 import json
 import time
 import zlib
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
+from inspector.core import files
 from inspector.core.database import transaction
 from inspector.core.errors import InspectorError
 from inspector.core.home import data_folder
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records import trace_file
+from inspector.suite.plan import Pin
+from inspector.suite.row import Row
 
+T = TypeVar("T")
 MAX_BYTES = 1_000_000_000
 SPARED_SECONDS = 6 * 3600  # what was used this lately is never pruned: its suite may still run
 # `entries` is kept narrow, since a suite touches all of its own on every run.
@@ -25,7 +29,10 @@ create table if not exists contents (
 
 
 class RowStore:
-    """A key has a small JSON summary, a large body, or both. A finished row has both."""
+    """A key has a small JSON summary, a large body, or both. A finished row has both.
+
+    What is damaged counts as not there, so its row runs again.
+    """
 
     def __init__(self) -> None:
         self.path = data_folder() / "suites.sqlite"
@@ -38,41 +45,40 @@ class RowStore:
             database.execute("replace into entries values (?, ?, ?)", (key, time.time(), size))
             database.execute("replace into contents values (?, ?, ?)", (key, text, packed))
 
-    def summaries(self, keys: Iterable[str]) -> Iterator[Any]:
-        """None for a key that is not there."""
-        with transaction(self.path, TABLES) as database:
-            for key in keys:
-                found = database.execute("select summary from contents where key = ?", (key,))
-                row = found.fetchone()
-                yield json.loads(row[0]) if row else None
+    def rows(self, keys: Iterable[str]) -> Iterator[Row | None]:
+        """Without their numbers and inputs. None for a key that is not there."""
+        for key, summary in self._contents("summary", keys):
+            yield _record(Row, summary, number=0, inputs={}, key=key)
+
+    def pins(self, keys: Iterable[str]) -> Iterator[Pin | None]:
+        return (_record(Pin, summary) for _, summary in self._contents("summary", keys))
 
     def body(self, key: str) -> bytes | None:
+        ((_, packed),) = self._contents("body", [key])
+        return _unpacked(packed)
+
+    def _contents(self, column: str, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        query = f"select cast({column} as blob) from contents where key = ?"
         with transaction(self.path, TABLES) as database:
-            row = database.execute("select body from contents where key = ?", (key,)).fetchone()
-        return zlib.decompress(row[0]) if row and row[0] else None
+            for key in keys:
+                found = database.execute(query, (key,)).fetchone()
+                yield key, (found and found[0]) or b""
 
     def trace(self, key: str) -> Diagnosed:
         if (body := self.body(key)) is None:
             raise InspectorError("This row's trace is not stored any more. Run the suite again.")
         return Diagnosed.of(trace_file.loads(body.decode()))
 
-    def claim(self, keys: Iterable[str]) -> set[str]:
+    def claim(self, keys: Sequence[str]) -> set[str]:
         """Mark these as in use, and say which of them are finished."""
-        finished = set()
-        now = time.time()
-        # A row that the validator gave up on, or that lacked the entailment model, is tried again.
-        query = """select 1 from contents
-            where key = ? and length(body) and json_extract(summary, '$.valid') is not null
-            and not exists (
-                select 1 from json_each(summary, '$.findings')
-                where json_extract(value, '$.unjudged')
-            )"""
         with transaction(self.path, TABLES) as database:
-            for key in keys:
-                database.execute("update entries set used = ? where key = ?", (now, key))
-                if database.execute(query, (key,)).fetchone():
-                    finished.add(key)
-        return finished
+            used = ((time.time(), key) for key in keys)
+            database.executemany("update entries set used = ? where key = ?", used)
+        # A row that the validator gave up on, or that lacked the entailment model, is tried again.
+        judged = [
+            row.key for row in self.rows(keys) if row and row.valid is not None and not row.unjudged
+        ]
+        return {key for key, packed in self._contents("body", judged) if _unpacked(packed)}
 
     def prune(self) -> None:
         """Drop the longest unused until the rest fit. SQLite then reuses their pages."""
@@ -85,3 +91,17 @@ class RowStore:
                 )""",
                 (time.time() - SPARED_SECONDS, MAX_BYTES),
             )
+
+
+def _record(kind: type[T], summary: bytes, **more: Any) -> T | None:
+    try:
+        return files.build(kind, json.loads(summary) | more)
+    except (InspectorError, ValueError, TypeError):
+        return None
+
+
+def _unpacked(packed: bytes) -> bytes | None:
+    try:
+        return zlib.decompress(packed)
+    except zlib.error:
+        return None

@@ -1,12 +1,15 @@
 """What a suite accepts and what it demands, as its file states them."""
 
+import difflib
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import ConfigDict, Field, with_config
 
+from inspector.constraints.lookup import Lookup
 from inspector.core.errors import InspectorError
-from inspector.core.json_paths import covers, field_path
+from inspector.core.json_paths import covers, field_path, format_path, parse_path, with_first_items
+from inspector.records.case import Case
 from inspector.records.finding import Finding, Kind
 from inspector.records.settings import Ruling
 
@@ -45,6 +48,31 @@ class Accept:
         if self.ruling or self.kind not in (None, finding.kind):
             return False
         return self.path is None or covers(self.path, finding.path)
+
+    def stray_in(self, case: Case) -> str:
+        """Why no answer to `case` can have this path; empty if one can."""
+        path = parse_path(with_first_items(self.path or "$"))
+        if path and case.schema is None:
+            return "the answer is one value, with no fields. Leave the path out."
+        if self.kind == Kind.KEY_BLOCKED:  # it is about a key that the schema may lack
+            path = path[:-1]
+        lookup = Lookup(case.schema)
+        for depth, name in enumerate(path):
+            holder = path[:depth]
+            types = lookup.types(holder)
+            if types and ("array" if isinstance(name, int) else "object") not in types:
+                return f"{format_path(holder)} is of type {' or '.join(sorted(types))}."
+            keys = lookup.keys_beside((*holder, name)) if isinstance(name, str) else []
+            others = ("additionalProperties", "patternProperties")
+            is_open = any(each for key in others for each in lookup.settings(holder, key))
+            if keys and name not in keys and not is_open:
+                close = difflib.get_close_matches(str(name).lower(), keys, 1)
+                hint = f" Did you mean '{close[0]}'?" if close else ""
+                return (
+                    f"the schema has no '{name}' there.{hint} For a key that the model wanted "
+                    f"and the schema lacks, add `kind: {Kind.KEY_BLOCKED}`."
+                )
+        return ""
 
 
 @with_config(ConfigDict(extra="forbid"))

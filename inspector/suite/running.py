@@ -2,10 +2,11 @@
 
 import dataclasses
 import hashlib
+import site
 import time
 from collections.abc import Iterator, Sequence
 from functools import cache
-from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from inspector.core.errors import InspectorError
@@ -21,7 +22,6 @@ from inspector.suite.row_store import RowStore
 
 WIDTH = 16  # rows in flight; wider is no quicker on a CPU, and a kill loses more
 SHARED_WIDTH = 4  # leaves most of each pass to the room
-ROW_LAYERS = ("core", "constraints", "records", "engines", "diagnosis", "models", "decoding")
 
 
 def run_plans(plans: Sequence[Plan], width: int, watcher: Watcher) -> Task[list[Pin]]:
@@ -128,7 +128,12 @@ def _run_row(
 
 @cache
 def _software() -> str:
-    """A clone changes without a new version number, so the source itself counts."""
-    paths = [path for layer in ROW_LAYERS for path in sorted((PACKAGE / layer).rglob("*.py"))]
-    source = b"".join(path.read_bytes() for path in [*paths, PACKAGE / "suite" / "row.py"])
-    return digest(hashlib.sha256(source).hexdigest(), metadata.version("jsonschema"))
+    """All our source, and every installed library: a list of those that matter would go stale."""
+    source = hashlib.sha256()
+    for path in sorted(PACKAGE.rglob("*.py")):
+        source.update(path.read_bytes())
+    # Not sys.path, which differs between the command and the dashboard.
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    # A library's metadata folder has its version in its name.
+    libraries = [each.name for folder in folders for each in Path(folder).glob("*.*-info")]
+    return digest(source.hexdigest(), sorted(libraries))

@@ -13,6 +13,7 @@ from inspector.core.text import quote
 from inspector.diagnosis.prompt_text import field_at
 from inspector.diagnosis.shifts import Share
 from inspector.diagnosis.trials import came_back
+from inspector.readers.header import EXPECTED
 from inspector.records.case import Case
 from inspector.records.finding import Finding
 from inspector.suite.groups import Group, groups_of
@@ -114,10 +115,11 @@ def changes(before: Scorecard, after: Scorecard) -> list[Change]:
 
 
 def paired(before: Sequence[Row], after: Sequence[Row]) -> Iterator[tuple[Row, Row]]:
-    """By their cells, since a baseline's table may have had other rows, or another order."""
+    """By their inputs: a baseline may have had other rows, another order or another locale."""
     if not before or not after:
         return
     shared = [name for name in before[0].inputs if name in after[0].inputs]
+    shared = [name for name in shared if not EXPECTED.fullmatch(name)] or shared
     if not shared:
         return
     waiting: dict[tuple[str | None, ...], list[Row]] = {}

@@ -7,22 +7,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from inspector.core.errors import InspectorError
-from inspector.core.json_paths import covers
+from inspector.core.json_paths import covers, format_path
 from inspector.diagnosis.causes import worst_first
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.rulings import held_to_expected, ruled
 from inspector.records.case import Case
 from inspector.records.finding import Finding
 from inspector.suite import gate
-from inspector.suite.expected import expectations, has_value
+from inspector.suite.expected import has_value
 from inspector.suite.plan import Pin, Plan
 from inspector.suite.row import Row
 from inspector.suite.row_store import RowStore
 from inspector.suite.scorecard import Change, Scorecard, changes, collapses, paired
 from inspector.suite.suite import BASE, Suite
-from inspector.suite.template import cells_in_prompt
 
-LISTED_ROWS = 8
 FIXED_GROUPS = 3  # fixes are proposed for this many of the worst groups
 
 
@@ -69,13 +67,7 @@ class Standings:
     @cached_property
     def notes(self) -> list[str]:
         """What the reader must know to trust the figures."""
-        notes = [
-            f"The column '{column}' names no field of the schema, so it is not scored."
-            for column, path in self.suite.scored_columns.items()
-            if path is None
-        ]
-        notes += self._empty_cells()
-        notes += collapses(self.base)
+        notes = [*self.suite.notes, *collapses(self.base)]
         for note, count in Counter(n for row in self.base.ran for n in row.notes).most_common(5):
             everywhere = count == len(self.base.ran)
             notes.append(note if everywhere else f"In {count:,} of the rows: {note}")
@@ -98,21 +90,6 @@ class Standings:
                 found.setdefault(fix.diff(self.suite.case), fix)
         return [fix for diff, fix in found.items() if diff]
 
-    def _empty_cells(self) -> list[str]:
-        """Such as in a line of totals."""
-        numbers = [
-            str(row.number)
-            for row in self.base.ran
-            if not all(cell.strip() for cell in cells_in_prompt(self.suite.case, row.inputs))
-        ]
-        if not numbers:
-            return []
-        listed = ", ".join(numbers[:LISTED_ROWS])
-        if unlisted := numbers[LISTED_ROWS:]:
-            listed += f" and {len(unlisted):,} more"
-        rows = "row" if len(numbers) == 1 else "rows"
-        return [f"The prompt got an empty cell in {rows} {listed}."]
-
     def scorecard_of(self, name: str) -> Scorecard:
         if name not in self.scorecards:
             raise InspectorError(f"No variant '{name}'. There are: {', '.join(self.scorecards)}.")
@@ -125,7 +102,7 @@ def with_fixes(suite: Suite, fixes: Sequence[Fix]) -> Suite:
     for fix in fixes:
         name = fix.title if fix.title not in variants else f"{fix.title} ({len(variants) + 1})"
         variants[name] = fix.apply(suite.case)
-    return dataclasses.replace(suite, variants=variants)
+    return suite.with_cases(suite.case, variants)
 
 
 def plans_of(suite: Suite, owner: str = "") -> list[Plan]:
@@ -140,8 +117,7 @@ def read_result(
     """Without the job's `pins`, the rows are those of each template's latest run."""
     plans = plans_of(suite, owner)
     if pins is None:
-        stored = RowStore().summaries(plan.settings_key for plan in plans)
-        pins = [Pin(**each) if each else Pin() for each in stored]
+        pins = [pin or Pin() for pin in RowStore().pins(plan.settings_key for plan in plans)]
     total = len(suite.inputs.rows)
     scorecards = {
         name: Scorecard(
@@ -175,27 +151,25 @@ def with_users_word(row: Row, suite: Suite, case: Case) -> Row:
 def _rows(suite: Suite, plan: Plan, pin: Pin) -> Iterator[Row]:
     if not pin.stamp:
         return
-    fields = suite.scored_columns
     keys = plan.keys(pin)
-    stored = zip(suite.inputs.rows, keys, RowStore().summaries(keys), strict=True)
-    for number, (given, key, summary) in enumerate(stored, 1):
-        if error := given.problem or (summary or {}).get("error"):
+    stored = zip(suite.inputs.rows, suite.answer_key.rows, RowStore().rows(keys), strict=True)
+    for number, (given, expected, row) in enumerate(stored, 1):
+        if error := given.problem or (row and row.error):
             yield Row(number=number, inputs=dict(given.cells), error=error)
-        elif summary:
-            summary["notes"] = tuple(summary["notes"])
-            expected = expectations(given.cells, fields)
+        elif row:
+            # An answer in text may spell a number or a date just as the table does.
+            typed = {
+                format_path(path): given.cells[column].strip()
+                for column, path in suite.scored_columns.items()
+                if path is not None and given.cells[column].strip()
+            }
             wrong = tuple(
                 path
                 for path, value in expected.items()
-                if not has_value(summary["values"], path, value, plan.template)
+                if not (path in typed and row.values.get(path) == typed[path])
+                and not has_value(row.values, path, value, plan.template)
             )
-            summary["findings"] = tuple(Finding(**each) for each in summary["findings"])
-            row = Row(
-                number=number,
-                inputs=dict(given.cells),
-                key=key,
-                expected=expected,
-                wrong=wrong,
-                **summary,
+            row = dataclasses.replace(
+                row, number=number, inputs=dict(given.cells), expected=expected, wrong=wrong
             )
             yield with_users_word(row, suite, plan.template)

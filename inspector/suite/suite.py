@@ -17,16 +17,18 @@ from inspector.core.home import SAMPLES
 from inspector.core.json_paths import JsonPath
 from inspector.readers.arguments import make_case
 from inspector.readers.case_file import case_from_data
-from inspector.readers.table import Inputs, column_key, from_records, load_inputs, read_inputs
+from inspector.readers.header import column_key
+from inspector.readers.table import Inputs, from_records, load_inputs, read_inputs
 from inspector.records.case import CASE_KEYS, Case
 from inspector.records.settings import CLASS_KEYS
+from inspector.suite.answer_key import AnswerKey, answer_key
 from inspector.suite.expected import expected_columns
 from inspector.suite.rules import Accept, Thresholds
-from inspector.suite.template import placeholders
+from inspector.suite.template import cell_notes, placeholders
 
 FORMAT_VERSION = 2
 BASE = "base"  # the name of the suite's own case, among its variants
-RULE_KEYS = ("variants", "accept", "thresholds")
+RULE_KEYS = ("variants", "accept", "thresholds", "locale")
 SUITE_KEYS = ("inputs", "baseline", *RULE_KEYS)
 SAMPLE = SAMPLES / "suite" / "parcels.yaml"
 
@@ -39,6 +41,7 @@ class Suite:
     accept: tuple[Accept, ...] = ()
     thresholds: Thresholds = field(default_factory=Thresholds)
     baseline: Path | None = None  # a saved result
+    locale: str | None = None  # how the table spells what would otherwise be ambiguous
 
     @property
     def cases(self) -> dict[str, Case]:
@@ -58,6 +61,25 @@ class Suite:
         }
         return expected_columns(columns, self.case)
 
+    @cached_property
+    def answer_key(self) -> AnswerKey:
+        """Raises InspectorError if an expected value is ambiguous."""
+        return answer_key(self.inputs, self.scored_columns, self.case, self.locale)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """How the table was read. No row need have run."""
+        return [*self.inputs.notes, *self.answer_key.notes, *cell_notes(self.case, self.inputs)]
+
+    def can_meet(self, rule: Accept) -> bool:
+        return not all(rule.stray_in(case) for case in self.cases.values())
+
+    def with_cases(self, case: Case, variants: Mapping[str, Case]) -> "Suite":
+        """A rule for a field that only the former cases had goes with them."""
+        changed = dataclasses.replace(self, case=case, variants=variants)
+        kept = (rule for rule in self.accept if changed.can_meet(rule) or not self.can_meet(rule))
+        return dataclasses.replace(changed, accept=tuple(kept))
+
     def rules(self) -> dict[str, Any]:
         """Plain data for `RULE_KEYS`, without those that are empty."""
 
@@ -68,6 +90,7 @@ class Suite:
             "variants": {name: changes_to(self.case, c) for name, c in self.variants.items()},
             "accept": [plain(Accept, each) for each in self.accept],
             "thresholds": plain(Thresholds, self.thresholds),
+            "locale": self.locale,
         }
         return {key: value for key, value in data.items() if value}
 
@@ -142,7 +165,8 @@ def build_suite(case: Case, data: Mapping[str, Any], folder: Path | None) -> Sui
         raise _names_a_file("baseline")
     inputs = _inputs(data.get("inputs"), placeholders(case, *variants.values()), folder)
     saved = folder / str(baseline) if baseline and folder else None
-    return Suite(case, inputs, variants, tuple(accept), thresholds, saved)
+    locale = str(data["locale"]) if data.get("locale") else None
+    return Suite(case, inputs, variants, tuple(accept), thresholds, saved, locale)
 
 
 def _variants(case: Case, given: Any, folder: Path | None) -> dict[str, Case]:
@@ -236,7 +260,7 @@ def make_suite(
         return suite
     if variant not in suite.cases:
         raise InspectorError(f"No variant '{variant}'. There are: {', '.join(suite.cases)}.")
-    return dataclasses.replace(suite, case=suite.cases[variant], variants={})
+    return suite.with_cases(suite.cases[variant], {})
 
 
 def _with_options(case: Case | None, options: dict[str, Any]) -> Case:

@@ -133,14 +133,17 @@ def disagreement_table(
 
 
 def to_csv(table: "pd.DataFrame") -> str:
-    """A text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """To be saved as UTF-8. It starts with a byte order mark, without which Excel misreads it.
+
+    A text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
 
     def as_text(cell: Any) -> Any:
         if not isinstance(cell, str):
             return cell
         return f"'{inert(cell)}" if cell.lstrip().startswith(("=", "+", "-", "@")) else inert(cell)
 
-    return (
+    return "\ufeff" + (
         table.astype(object)
         .map(as_text)
         .rename(columns=as_text)

@@ -51,6 +51,13 @@ def workbook(*sheets, formats=None):
         CLEAN.replace("\n", "\n\n,,\n"),
         f"Parcels, March\n\n{CLEAN}",
         f"Note,,\n{CLEAN}",
+        f"Note\n{CLEAN}",
+        f"Note,weights are in kg,\n,,\n{CLEAN}",
+        f'"Parcels\n{CLEAN}',
+        CLEAN.replace("id,note,price", '"Parcel\nid",note,"price\nin €"'),
+        CLEAN.replace("\n", "\n,,€\n", 1),
+        CLEAN.replace("\n008", "\nid,note,price\n008"),
+        CLEAN.encode("cp1252"),
         f"```csv\n{CLEAN}```",
         JSON_LINES,
         f"# exported\n{JSON_LINES}".encode("utf-16"),
@@ -59,6 +66,52 @@ def workbook(*sheets, formats=None):
 )
 def test_cells_stay_as_typed_however_the_file_was_saved(data):
     assert cells(data) == CELLS
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("cell", ["Köln", "€", "é", "ß", "½ µm ±2°", "„Œuvre“ – ¿Añejo?", "ÅØÆ"])
+def test_a_short_western_file_is_decoded_exactly(cell, encoding):
+    inputs = read_inputs(f"note\n{cell}".encode(encoding), ["note"])
+    assert inputs.rows[0].cells["note"] == cell
+    assert ["Windows-1252" in note for note in inputs.notes] == [True] * (encoding == "cp1252")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Note;weights are in kg;;\nid;note;expected;x\n1;a;2;3\n",
+        "Note;weights are in kg\nnote;expected\na;2\n",
+        "note,kind\na,note\nb,other\n",
+        "id,note,kind\n1,a,note\n2,b,other\n",
+    ],
+)
+def test_a_title_or_a_row_with_a_placeholders_word_is_no_header(table):
+    assert read_inputs(table, ["note"]).rows[0].cells["note"] == "a"
+
+
+@pytest.mark.parametrize(
+    ("last", "count", "note"),
+    [
+        ("Total;;3,75", 2, "Left out, as a row of totals: line 4."),
+        (";Summe:;3,75 kg", 2, "Left out, as a row of totals: line 4."),
+        (";Total;9", 3, "Line 4 is run, though it may be a row of totals. If it is, delete it."),
+        ("3;Total loss;claim", 3, None),
+        ("3;;3,75", 3, None),
+    ],
+)
+def test_totals_are_left_out_and_a_real_row_is_not(last, count, note):
+    inputs = read_inputs(f"id;note;expected\n1;a;2,5\n2;b;1,25\n{last}", ["note"])
+    assert (len(inputs.rows), inputs.notes) == (count, (note,) if note else ())
+
+
+def test_a_workbook_says_what_it_leaves_out_and_how_a_prompt_gets_a_number():
+    table = [["Parcel\nid", "Weight\nkg", "expected"], [1, 2.5, "a"], ["Total"]]
+    inputs = read_inputs(workbook([["Weight kg"], ["Read me"]], table), ["weight_kg"])
+    assert [row.cells["Weight kg"] for row in inputs.rows] == ["2.5"]
+    sheets, totals, spelling = inputs.notes
+    assert sheets == "Only the sheet 'Sheet1' is read, and not 'Sheet'."
+    assert totals.endswith("sheet row 3.")
+    assert spelling.startswith("The prompt gets 'Weight kg' as in \"2.5\"")
 
 
 def test_one_column_keeps_its_commas():
@@ -120,7 +173,10 @@ def test_a_bad_row_stands_alone(data, problem):
         (b"", "empty"),
         ("note,note\na,b", "Two columns are named 'note'"),
         ('id,note\n1,"open\n2,b', "line 2 has a stray or unclosed quote"),
-        ("note\nCafé".encode("cp1252"), "Line 2 is not UTF-8"),
+        (b"note\n\x81\x8d", "not UTF-8 or Windows-1252"),
+        (b"\xef\xbb\xbfnote\nK\xf6ln", "not UTF-8 or Windows-1252"),
+        ("Note;weights are in kg;\nid;text;expected\n1;a;2", "Their columns are: id, text"),
+        ("Note;weights are in kg\nid;note\n1;a", "The header could be"),
         (b"PK\x03\x04broken", "not an .xlsx workbook"),
         (workbook([["note"], ["=1+1"]]), "formula in A2 has no saved result"),
     ],

@@ -2,13 +2,17 @@
 
 import csv
 import io
+from contextlib import redirect_stdout
 from xml.etree import ElementTree
 
 import pytest
+from rich.console import Console
 
 from inspector import Case, Finding, load
+from inspector.cli.printing import echo_csv
 from inspector.core.home import SAMPLES
 from inspector.records.finding import Kind
+from inspector.suite import result_file
 from inspector.suite.expected import expectations, expected_columns, has_value
 from inspector.suite.row import Row
 from inspector.suite.rules import Accept
@@ -16,6 +20,7 @@ from inspector.suite.scorecard import Scorecard, changes
 from inspector.suite.standings import Standings, with_users_word
 from inspector.suite.suite import suite_from_data
 from inspector.views.suite import sentences as suite_words
+from inspector.views.suite.console import result_view
 from inspector.views.suite.frames import rows_csv
 from inspector.views.suite.html import report
 from inspector.views.suite.junit import junit
@@ -94,6 +99,19 @@ def test_an_accepted_path_covers_what_is_inside_it(rule, covered):
     assert Accept(rule).covers(decimal("$.items[1].kg")) is covered
 
 
+def test_a_wildcard_widens_only_its_own_index():
+    paths = ["$.items[2].tags[0]", "$.items[2].tags[1]", "$.items.x.tags[0]"]
+    covered = [Accept("items[*].tags[0]").covers(decimal(path)) for path in paths]
+    assert covered == [True, False, False]
+
+
+def test_every_view_says_what_was_left_out():
+    judged = result(FINE, inputs="id,note\n1,x\nTotal,\n")
+    Console(file=(printed := io.StringIO())).print(result_view(judged))
+    for view in (printed.getvalue(), junit(judged), report(judged), result_file.dumps(judged)):
+        assert "Left out, as a row of totals: line 3." in view
+
+
 def test_a_group_counts_rows_that_ran_once_each():
     twice = FINE | {"findings": (decimal("$.items[0].kg"), decimal("$.items[1].kg"))}
     (group,) = result(twice, twice, FINE, {"error": "Too long."}).base.groups
@@ -166,6 +184,16 @@ def test_exports_hold_any_text_inertly():
     assert "&lt;script&gt;x" in page
     assert "<script" not in page
     assert "\x1b" not in page
+
+
+def test_a_csv_file_has_the_mark_that_excel_needs_and_a_pipe_does_not(tmp_path, capsysbinary):
+    text = rows_csv(result(FINE | {"text": "Köln €"}))
+    echo_csv(text)
+    piped = capsysbinary.readouterr().out
+    assert piped.startswith(b"row,") and "Köln €".encode() in piped
+    with (tmp_path / "rows.csv").open("w", encoding="cp1252") as file, redirect_stdout(file):
+        echo_csv(text)
+    assert (tmp_path / "rows.csv").read_bytes() == b"\xef\xbb\xbf" + piped
 
 
 def mapped(wanted="CHF", got="GBP", severity="harmful", **more):

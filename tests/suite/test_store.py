@@ -1,10 +1,13 @@
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
 from inspector import Case, InspectorError
 from inspector.readers.table import read_inputs
 from inspector.suite import row_store as store
+from inspector.suite import running
 from inspector.suite.plan import Pin, Plan
 
 CASE = Case(prompt="{{note}}", choices=("a", "b"))
@@ -53,18 +56,51 @@ def test_only_a_whole_row_counts_as_finished():
     assert rows.claim(["whole", "failed", "unsure", "absent"]) == {"whole"}
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "body = substr(body, 1, 6)",
+        "body = 'text'",
+        "summary = substr(summary, 1, 6)",
+        "summary = cast(x'ff00' as text)",
+        "summary = '[]'",
+        """summary = '{"valid": true, "findings": [{"kind": "x"}]}'""",
+    ],
+)
+def test_a_damaged_row_is_run_again(damage):
+    rows = store.RowStore()
+    for key in ("whole", "damaged"):
+        rows.put(key, {"valid": True}, b"trace")
+    with closing(sqlite3.connect(rows.path)) as database, database:
+        database.execute(f"update contents set {damage} where key = 'damaged'")
+    assert rows.claim(["whole", "damaged"]) == {"whole"}
+    with pytest.raises(InspectorError, match="trace"):
+        rows.trace("damaged")
+
+
+def test_any_module_and_any_library_changes_the_stamp(tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "PACKAGE", tmp_path)
+    monkeypatch.setattr(running.site, "getsitepackages", lambda: [tmp_path])
+    stamps = {running._software.__wrapped__()}
+    for name in ("new_layer/module.py", "babel-9.0.dist-info/METADATA"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text("changed")
+        stamps.add(running._software.__wrapped__())
+    assert len(stamps) == 3
+
+
 def test_pruning_drops_the_longest_unused_and_spares_a_running_suite(monkeypatch):
     rows, now = store.RowStore(), time.time()
     for key, days in {"oldest": 9, "claimed": 8, "old": 7, "new": 0}.items():
         monkeypatch.setattr(time, "time", lambda days=days: now - days * 86400)
-        rows.put(key, "x" * 98)
+        rows.put(key, {"text": "x" * 88})
     rows.claim(["claimed"])
     monkeypatch.setattr(store, "MAX_BYTES", 300)
     rows.prune()
-    assert list(map(bool, rows.summaries(["oldest", "old"]))) == [False, True]
+    assert list(map(bool, rows.rows(["oldest", "old"]))) == [False, True]
     monkeypatch.setattr(store, "MAX_BYTES", 0)
     rows.prune()
-    assert list(map(bool, rows.summaries(["old", "claimed", "new"]))) == [False, True, True]
+    assert list(map(bool, rows.rows(["old", "claimed", "new"]))) == [False, True, True]
 
 
 def test_a_home_that_cannot_be_written_is_named(tmp_path):

@@ -10,6 +10,8 @@ from inspector.suite.suite import SAMPLE, load_suite, make_suite, parse_suite, s
 
 FIXTURES = Path(__file__).parent / "fixtures"
 PLAIN = {"prompt": "{{note}}", "choices": ["a", "b"], "inputs": "note\nx\n"}
+ITEMS = {"type": "array", "items": {"properties": {"tags": {"type": "array"}}}}
+NESTED = {"choices": None, "schema": {"properties": {"items": ITEMS}}}
 
 
 def test_a_version_1_suite_and_its_baseline_still_open():
@@ -68,6 +70,11 @@ def test_a_visitor_cannot_name_a_file(change, monkeypatch):
         ({"thresholds": {"max_harmful": 5}}, "max_harmful: .*less than or equal to 1"),
         ({"thresholds": {"min_accuracy": 0.9}}, "nothing to measure"),
         ({"accept": [{"kind": "decimal"}]}, "Unknown kind 'decimal'"),
+        ({"accept": [{"path": "city"}]}, "the answer is one value"),
+        (NESTED | {"accept": [{"path": "itms[*].tags"}]}, "Did you mean 'items'"),
+        (NESTED | {"accept": [{"path": "items[*].tgs"}]}, "Did you mean 'tags'"),
+        (NESTED | {"accept": [{"path": "items.tags"}]}, "items is of type array"),
+        ({"locale": "german"}, "Unknown locale 'german'"),
         ({"accept": [{}]}, "Give a path, a kind, or both"),
         ({"accept": [{"wanted": "CHF"}]}, "needs both values"),
         ({"variants": {"base": {}}}, "name is taken"),
@@ -77,6 +84,15 @@ def test_a_visitor_cannot_name_a_file(change, monkeypatch):
 def test_a_slip_is_named(change, cause):
     with pytest.raises(InspectorError, match=cause):
         check_rules(suite_from_data(PLAIN | change, None))
+
+
+def test_a_rule_may_name_a_blocked_key_or_a_variants_field():
+    rules = [{"path": "items[*].tags[0]"}, {"path": "extra", "kind": "key-blocked"}, {"path": "kg"}]
+    variants = {"weighed": {"schema": {"properties": {"kg": {}}}}}
+    suite = suite_from_data(PLAIN | NESTED | {"accept": rules, "variants": variants}, None)
+    check_rules(suite)
+    check_rules(alone := suite.with_cases(suite.case, {}))
+    assert [rule.path for rule in alone.accept] == ["$.items[*].tags[0]", "$.extra"]
 
 
 @pytest.mark.parametrize(

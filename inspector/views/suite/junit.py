@@ -33,7 +33,10 @@ def junit(result: Standings) -> str:
         title = f"row {row.number}: {given(row, result.base, 60)}"
         test("rows", title, state, " ".join(faults), row.text)
     counts = {key: str(len(suite.findall(f"testcase/{tag}"))) for key, tag in COUNTED.items()}
+    counts["tests"] = str(len(suite))
+    if result.notes:
+        SubElement(suite, "system-out").text = inert("\n".join(result.notes))
     for element in (root, suite):
-        element.attrib |= {"tests": str(len(suite)), **counts}
+        element.attrib |= counts
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'

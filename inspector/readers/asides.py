@@ -1,0 +1,80 @@
+"""Rows below the header that are no inputs: totals, units, and the header again."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+
+from inspector.diagnosis.values import numbers, units
+from inspector.readers.header import column_key
+
+Cells = Mapping[str, str]
+FOOT_ROWS = 5  # a sum is worked out only for so many at the end
+_TOTAL = re.compile(
+    r"(?:grand |sub-? ?|sous-)?(?:totals?|totale|totaal|totalt|totaux|sum|summe|summa|suma|somme"
+    r"|soma|(?:ins)?gesamt(?:summe|ergebnis)?|zwischensumme|ergebnis|razem|итого|合計|合计"
+    r"|average|mean|mittelwert|durchschnitt|moyenne)(?:[\s:(].{0,20})?",
+    re.IGNORECASE,
+)
+
+
+def asides(rows: Sequence[Cells], needed: Sequence[str]) -> Iterator[tuple[int, bool, str]]:
+    """Each row's index, whether it is surely no input, and what it is taken for."""
+    used = set(map(column_key, needed))
+    inputs: list[Cells] = []
+    for index, row in enumerate(rows):
+        filled = {name: cell.strip() for name, cell in row.items() if cell.strip()}
+        has_input = any(column_key(name) in used for name in filled)
+        is_foot = index >= len(rows) - FOOT_ROWS
+        is_total = _is_labelled_total(filled)
+        if len(row) > 1 and all(name.split() == cell.split() for name, cell in row.items()):
+            yield index, True, "the header again"
+        elif index == 0 and not has_input and len(rows) > 1 and _are_units(filled, rows[1]):
+            yield index, True, "a row of units"
+        elif is_total and (not has_input or (is_foot and _adds_up(filled, inputs))):
+            yield index, True, "a row of totals"
+        else:
+            inputs.append(row)
+            if is_total and index == len(rows) - 1:
+                yield index, False, "a row of totals"
+
+
+def _is_labelled_total(filled: Cells) -> bool:
+    """Whether such a word is all that the row holds beside numbers."""
+    labels = [cell for cell in filled.values() if _TOTAL.fullmatch(cell)]
+    return len(labels) == 1 and all(cell in labels or _amount(cell) for cell in filled.values())
+
+
+def _amount(cell: str, point: str = "") -> list[Decimal]:
+    """The value of a cell that is a number, with at most a unit; else nothing."""
+    spans = list(numbers.find_numerals(cell)) if len(cell) < 40 else []
+    if len(spans) != 1:
+        return []
+    ((start, end),) = spans
+    around = (cell[:start] + cell[end:]).strip("-−+ \xa0\u202f")
+    if around and not units.lookup(around):
+        return []
+    sign = -1 if set(cell[:start]) & set("-−") else 1
+    return [sign * value for value, _ in numbers.numerals(cell[start:end], point)[:1]]
+
+
+def _adds_up(filled: Cells, above: Sequence[Cells]) -> bool:
+    """Whether most of its numbers are the sums of their columns, under either decimal mark."""
+    columns = [name for name, cell in filled.items() if _amount(cell)]
+    sums = sum(
+        any(_is_sum(filled[name], [row[name] for row in above], point) for point in ".,")
+        for name in columns
+    )
+    return 2 * sums > len(columns)
+
+
+def _is_sum(cell: str, above: Sequence[str], point: str) -> bool:
+    (total,) = _amount(cell, point)
+    terms = [value for each in above for value in _amount(each.strip(), point) if value]
+    rounding = Decimal("0.5").scaleb(int(total.as_tuple().exponent))
+    return len(terms) > 1 and abs(sum(terms) - total) <= rounding
+
+
+def _are_units(filled: Cells, below: Cells) -> bool:
+    return bool(filled) and all(
+        _amount(below[name]) and units.lookup(cell.strip("()[]")) for name, cell in filled.items()
+    )
