@@ -81,7 +81,7 @@ def engine_for_replay(case: Case, text: str, watcher: Watcher) -> Task[str]:
     if case.engine != "auto" or not case.mask or case.constraint is None:
         return case.engine
     tokenizer = yield from tokenizer_for(case.model, watcher)
-    tokens = [*tokenizer.encode_output(text, case.constrain_after), tokenizer.stop_tokens[0]]
+    tokens = tokenizer.encode_whole(text, case.constrain_after)
     start = tokenizer.step_after(tokens[:-1], case.constrain_after) or 0
     every = {masks.rules.engine: masks for masks in _every_engine(case, tokenizer)}
     reached: dict[str, int] = {}

@@ -96,9 +96,8 @@ class LocalBackend:
     ) -> Task[list[LookedUp]]:
         tokenizer = self.writer.tokenizer
         enforcer = self.enforcer(lifted_at)
-        tokens = self._tokens_after(prefix, text)[
-            : min(MAX_LOOKED_UP, self.writer.room - len(prefix))
-        ]
+        most = min(MAX_LOOKED_UP, self.writer.room - len(prefix))
+        tokens = self._tokens_after(prefix, text)[:most]
         if not tokens:
             raise InspectorError("Give a token or a text to look up.")
         (reply,) = yield [self.writer.query([*prefix, *tokens[:-1]], len(tokens))]
@@ -138,8 +137,8 @@ class LocalBackend:
             return [start.forced]
         if start.origin.kind == "branch":
             return self._tokens_after([step.token for step in start.kept], start.forced)
-        tokens = tokenizer.encode_output(start.forced, self.case.constrain_after)
-        return [*tokens, tokenizer.stop_tokens[0]] if start.whole else tokens
+        encode = tokenizer.encode_whole if start.whole else tokenizer.encode_output
+        return encode(start.forced, self.case.constrain_after)
 
     def _tokens_after(self, prefix: Sequence[int], text: str) -> list[int]:
         """For a question about one step, where a special token's name alone means that token."""

@@ -83,6 +83,13 @@ class Tokenizer:
             start = name.end()
         return tokens + self._whole(text[start:])
 
+    def encode_whole(self, text: str, marker: str = "") -> list[int]:
+        """An output and its stop token, which a server's log may have left at the end by name."""
+        for stop in self.stop_tokens:
+            if text.endswith(name := self.piece(stop).decode(errors="replace")):
+                return [*self.encode_output(text.removesuffix(name), marker), stop]
+        return [*self.encode_output(text, marker), self.stop_tokens[0]]
+
     def special_named(self, text: str) -> list[int]:
         """The special token that has exactly this name, if there is one."""
         token = self._backend.token_to_id(text) if text.isprintable() else None  # no surrogates

@@ -190,7 +190,7 @@ def test_replay(family, text):
     ],
 )
 def test_a_special_tokens_name_stays_text(family, name):
-    text = f"a {name} b{name}"
+    text = f"a {name} b{name}."
     options = {"model": tiny.folder(family), "regex": "[ -~]+", "engine": "llguidance"}
     replayed = inspector.replay(text, "Hi", **options)
     assert (replayed.text, replayed.valid, replayed.stop_reason) == (text, True, "stop")
@@ -208,6 +208,11 @@ def test_a_special_tokens_name_alone_is_that_token_at_a_step():
     parent = run(max_tokens=4)
     assert tiny.tokens(parent.branch(1, "<|end|>")) == [parent.steps[0].token, 2]
     assert [each.token for each in jobs.perform(jobs.LookUp(parent, 1, "<|end|>"))] == [2]
+
+
+def test_a_stop_token_s_name_at_the_end_of_a_replay_is_its_ending():
+    trace = inspector.replay("ab<|end|>", "Hi", model=tiny.folder(), regex="[a-z]+")
+    assert (trace.text, trace.valid, tiny.tokens(trace)[-1]) == ("ab", True, 2)
 
 
 def test_special_thinking_tags_stay_tokens():
