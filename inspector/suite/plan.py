@@ -11,7 +11,7 @@ from typing import Any
 from inspector.readers.table import Input, Inputs
 from inspector.records.case import CASE_KEYS, Case
 from inspector.records.settings import Labels, keys_of
-from inspector.suite.template import filled_texts
+from inspector.suite.template import cells_in_prompt, filled_texts
 
 NOT_SETTINGS = ("system", "history", "prompt", "prefill", *keys_of(Labels), "rulings")
 
@@ -50,10 +50,11 @@ class Plan:
                 yield row, None
                 continue
             changes = filled_texts(self.template, row.cells)
-            if unseeded:  # rows sample independently, and each the same way after a restart
-                texts = digest(changes)
-                seen[texts] += 1
-                changes["seed"] = int(digest(texts, seen[texts]), 16) % 2**31
+            # Rows sample independently, and each the same way after a restart or a new prompt.
+            if unseeded:
+                cells = digest(cells_in_prompt(self.template, row.cells))
+                seen[cells] += 1
+                changes["seed"] = int(digest(cells, seen[cells]), 16) % 2**31
             yield row, changes
 
     def key(self, changes: dict[str, Any], pin: Pin) -> str:

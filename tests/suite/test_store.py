@@ -44,7 +44,7 @@ def test_unseeded_rows_sample_apart_and_the_same_way_each_time():
 
     sampled = CASE.replace(temperature=1)
     assert len(set(seeds(sampled))) == 3
-    assert seeds(sampled) == seeds(sampled)
+    assert seeds(sampled) == seeds(sampled.replace(prompt=f"Be exact. {sampled.prompt}"))
     assert seeds(sampled.replace(seed=5)) == [5, 5, 5]
 
 
