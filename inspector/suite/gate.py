@@ -16,6 +16,8 @@ from inspector.suite.suite import Suite
 ROUNDING = 1e-9
 Measure = Literal["ran", "valid", "judged", "harmful", "accuracy"]
 
+NAMED_PROBLEMS = 5
+
 
 @dataclass(frozen=True)
 class Check:
@@ -133,3 +135,10 @@ def check_rules(suite: Suite) -> None:
             raise InspectorError(f"The accept rule for {rule.path} can match nothing: {why}")
     fields = (path for expected in suite.answer_key.rows for path in expected)
     check_can_be_judged(suite.thresholds, list(dict.fromkeys(fields)))
+
+
+def notes_before_running(suite: Suite) -> list[str]:
+    """How the table would be run. Raises what a run would raise before its first row."""
+    check_rules(suite)
+    problems = [row.problem for row in suite.inputs.rows if row.problem]
+    return [*suite.notes, *problems[:NAMED_PROBLEMS]]

@@ -12,11 +12,11 @@ from babel.dates import format_date
 from babel.numbers import format_decimal
 
 from inspector import InspectorError
+from inspector.suite.gate import notes_before_running
 from inspector.suite.plan import Pin
 from inspector.suite.row_store import RowStore
 from inspector.suite.standings import plans_of, read_result
 from inspector.suite.suite import make_suite, parse_suite, suite_from_data
-from inspector.views.suite.frames import preview
 
 SAVED = Path(__file__).parent / "fixtures" / "saved"
 FIELDS = {
@@ -111,7 +111,7 @@ def test_a_column_is_read_in_the_tables_convention(name, cells, settings, typed)
 def test_an_ambiguous_value_stops_the_suite(name, cells, settings, readings):
     message = f"Line 2: '{cells[0]}' in 'expected.{name}' could be {readings}. Set .*locale"
     with pytest.raises(InspectorError, match=message):
-        preview(column(name, cells, **settings))
+        notes_before_running(column(name, cells, **settings))
 
 
 @pytest.mark.parametrize("locale", ["en_US", "en_GB", "de_DE", "de_CH", "fr_FR", "pt_BR", "pl_PL"])
@@ -141,7 +141,7 @@ def test_a_value_is_read_rightly_or_not_at_all(locale):
     ],
 )
 def test_a_doubt_is_noted(name, cells, settings, note):
-    (noted,) = preview(column(name, cells, **settings)).notes
+    (noted,) = notes_before_running(column(name, cells, **settings))
     assert note in noted
 
 
@@ -183,16 +183,14 @@ def test_one_answer_has_one_column(constraint, answer):
 
 def test_columns_that_contend_for_a_value_are_refused():
     with pytest.raises(InspectorError, match="Name the right column 'expected'"):
-        preview(suite("note,expected_a,expected_b\nx,a,b\n", choices=["a", "b"]))
+        notes_before_running(suite("note,expected_a,expected_b\nx,a,b\n", choices=["a", "b"]))
     with pytest.raises(InspectorError, match=r"Line 2: .* two values of \$.kg"):
-        preview(suite("note,expected.kg,Expected KG\nx,1,2\n"))
+        notes_before_running(suite("note,expected.kg,Expected KG\nx,1,2\n"))
 
 
-def test_a_preview_needs_no_run():
-    shown = preview(suite("id,note\n1, a\n2,b,c\n3,\n4,Ko\u0308ln\nTotal,\n"), rows=2)
-    assert (shown.columns, shown.row_count) == (("id", "note"), 4)
-    assert shown.first_rows.note.tolist() == [" a", "b"]
-    assert [note.partition(". ")[0] for note in shown.notes] == [
+def test_the_notes_on_a_table_need_no_run():
+    notes = notes_before_running(suite("id,note\n1, a\n2,b,c\n3,\n4,Ko\u0308ln\nTotal,\n"))
+    assert [note.partition(". ")[0] for note in notes] == [
         "Left out, as a row of totals: line 6.",
         "The prompt gets an empty cell in row 3.",
         "The prompt gets a cell with spaces around it in row 1.",

@@ -20,7 +20,7 @@ from inspector.records.case import Case
 from inspector.records.settings import CONSTRAINT_KEYS
 
 SHOWN_CHARACTERS = 6_000
-EDITOR_CHANGED = "The editor no longer holds this case. What follows is not its result."
+EDITOR_CHANGED = "The editor holds another case. What follows is of the case above."
 
 
 def name_case(case: Case, label: str = "Case") -> None:

@@ -23,7 +23,7 @@ from inspector.dashboard.ui.visit import Visit, memo
 from inspector.diagnosis import variants as usual
 from inspector.readers.table import Inputs, read_inputs
 from inspector.records.case import Case
-from inspector.suite.gate import check_rules
+from inspector.suite.gate import check_rules, notes_before_running
 from inspector.suite.plan import Plan, digest
 from inspector.suite.row_store import RowStore
 from inspector.suite.running import SHARED_WIDTH, WIDTH
@@ -52,7 +52,8 @@ RULES_HINT = (
     + """
 accept:
   - {path: $.city, kind: cut-short}
-thresholds: {max_harmful: 0.02, min_accuracy: 0.9}"""
+thresholds: {max_harmful: 0.02, min_accuracy: 0.9}
+locale: de_DE  # if the table leaves 2,750 or 01/02/2024 open"""
 )
 
 
@@ -68,7 +69,7 @@ def inputs_form(visit: Visit) -> None:
         _preview(visit)
     with rules:
         label = "Variants, accepted findings and thresholds (YAML)"
-        visit.widget(st.text_area, "pasted_suite_rules", label, height=130, placeholder=RULES_HINT)
+        visit.widget(st.text_area, "pasted_suite_rules", label, height=150, placeholder=RULES_HINT)
         with st.container(horizontal=True):
             engines = st.button("Compare the engines")
             models = st.button("Compare the models", help="One that is not here is downloaded")
@@ -115,31 +116,35 @@ def _table_bytes(visit: Visit) -> bytes:
 
 def _preview(visit: Visit) -> None:
     """How the table is read, before anything runs."""
-    if not (given := visit.draft["suite_table"] or visit.draft["pasted_suite_inputs"].strip()):
+    draft = visit.draft
+    if not (draft["suite_table"] or draft["pasted_suite_inputs"].strip()):
         return
-    texts = (visit.draft[key] for key in ("system", "history", "prompt", "prefill"))
+    texts = (draft[key] for key in ("system", "history", "prompt", "prefill"))
     needed = placeholders(Case(prompt="\n".join(texts)))
-    inputs = memo("suite-preview", (given, needed), lambda: _read(visit, needed))
-    if isinstance(inputs, str):
-        notice(inputs)
-        return
-    columns = inputs.columns[:PREVIEWED_COLUMNS]
-    size = f"{counted(len(inputs.rows), 'row')} and {counted(len(inputs.columns), 'column')}"
-    show("faint", f"{size}. It starts:")
-    rows = [
-        [number, *(one_line(row.cells.get(column, ""), 80) for column in columns)]
-        for number, row in enumerate(inputs.rows[:PREVIEWED_ROWS], 1)
-    ]
-    show("table", ["Row", *columns], rows)
-    if not needed:
-        notice(f"Write {{{{{columns[0]}}}}} in the prompt where a cell of that column goes.")
+    version = (_typed(visit), needed, draft["kind"], draft.get(draft["kind"]))
+    inputs, notes = memo("suite-preview", version, lambda: _read(visit, needed))
+    if inputs:
+        columns = inputs.columns[:PREVIEWED_COLUMNS]
+        size = f"{counted(len(inputs.rows), 'row')} and {counted(len(inputs.columns), 'column')}"
+        show("faint", f"{size}. It starts:")
+        rows = [
+            [number, *(one_line(row.cells[column], 80) for column in columns)]
+            for number, row in enumerate(inputs.rows[:PREVIEWED_ROWS], 1)
+        ]
+        show("table", ["Row", *columns], rows)
+    for note in notes:
+        notice(note)
 
 
-def _read(visit: Visit, needed: list[str]) -> Inputs | str:
+def _read(visit: Visit, needed: list[str]) -> tuple[Inputs | None, list[str]]:
+    """As much as can be read, and what to say of it. The template may not be ready yet."""
+    inputs = None
     try:
-        return read_inputs(_table_bytes(visit), needed)
+        inputs = read_inputs(_table_bytes(visit), needed)
+        suite = typed_suite(visit)
+        return suite.inputs, notes_before_running(suite)
     except InspectorError as error:
-        return str(error)
+        return inputs, [str(error)]
 
 
 def fill_in(visit: Visit, suite: Suite, name: str) -> None:

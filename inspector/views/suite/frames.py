@@ -1,12 +1,10 @@
 """A suite's result as DataFrames."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from inspector.suite.gate import check_rules
 from inspector.suite.scorecard import Change, Scorecard
 from inspector.suite.standings import Standings
-from inspector.suite.suite import Suite
 from inspector.views.tables import frame, to_csv
 
 if TYPE_CHECKING:
@@ -22,22 +20,6 @@ ROW_COLUMNS = (
     "faults",
     "error",
 )
-
-
-class Preview(NamedTuple):
-    columns: tuple[str, ...]
-    row_count: int
-    first_rows: "pd.DataFrame"
-    notes: list[str]
-
-
-def preview(suite: Suite, rows: int = 5) -> Preview:
-    """The table as it would be run. Raises what a run would raise before its first row."""
-    check_rules(suite)
-    inputs = suite.inputs
-    first = frame([row.cells for row in inputs.rows[:rows]], columns=inputs.columns)
-    problems = [row.problem for row in inputs.rows if row.problem]
-    return Preview(inputs.columns, len(inputs.rows), first, [*suite.notes, *problems[:rows]])
 
 
 def rows_table(scorecard: Scorecard) -> "pd.DataFrame":
