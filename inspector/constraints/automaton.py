@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from inspector.constraints.patterns import compile_pattern, named_construct, parts_of
+
 MAX_STATES = 500
 OTHER = ""  # stands for every character that the pattern does not name
 # interegular takes these without complaint, and builds the automaton of another pattern.
@@ -69,6 +71,7 @@ def automaton_of(pattern: str) -> Automaton:
 def _parsed(pattern: str) -> Any:
     import interegular
 
+    compile_pattern(pattern)  # interegular has no words for a mistake
     unescaped = re.sub(r"\\([A-Za-z]|.)", lambda e: e[0] if e[1].isalpha() else "x", pattern)
     for construct, name in _MISREAD.items():
         if re.search(construct, unescaped):
@@ -77,9 +80,9 @@ def _parsed(pattern: str) -> Any:
     try:
         return interegular.parse_pattern(bare)
     except interegular.Unsupported as error:
-        raise ValueError(f"it uses more than plain states and arrows ({error})") from error
+        what = next(filter(None, map(named_construct, parts_of(bare))), error)
+        raise ValueError(f"it uses more than plain states and arrows: {what}") from error
     except interegular.InvalidSyntax as error:  # which has no message of its own
-        re.compile(pattern)
         raise ValueError("its syntax is unusual; put \\ before a literal bracket") from error
 
 

@@ -14,18 +14,17 @@ from jsonschema.exceptions import ValidationError, best_match
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from inspector.constraints.patterns import compile_pattern
+from inspector.constraints.patterns import compile_pattern, matches_in_time
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import format_path
 
 Schema = dict[str, Any]
-MATCH_SECONDS = 2.0
 _NOTES = {"title", "description", "$schema", "$id", "$comment", "$defs", "definitions"}
 _KEYWORDS = {*jsonschema.Draft202012Validator.VALIDATORS, *jsonschema.Draft7Validator.VALIDATORS}
 
 
 def _pattern(validator: Any, pattern: str, instance: Any, _: Schema) -> Iterator[ValidationError]:
-    if isinstance(instance, str) and not regex.search(pattern, instance, timeout=MATCH_SECONDS):
+    if isinstance(instance, str) and not matches_in_time(regex.search, pattern, instance):
         yield ValidationError(f"{instance!r} does not match {pattern!r}")
 
 

@@ -115,6 +115,9 @@ def _against_grammar(constraint: Constraint, text: str) -> Validation:
         raise ValueError("only `common` and `unicode` can be imported")
     try:
         lark.Lark(grammar, lexer="dynamic_complete").parse(text)
+    except lark.GrammarError as error:
+        message = re.sub(r"\w*Terminal\(('\w+')\)| in <string>:", r"\1", error.args[0])
+        raise ValueError(message) from error
     except lark.UnexpectedInput as error:
         at = error.pos_in_stream
         place = "before the end" if at is None or at < 0 else f"at character {at + 1}"

@@ -85,7 +85,7 @@ def engine_for_replay(case: Case, text: str, watcher: Watcher) -> Task[str]:
     start = tokenizer.step_after(tokens[:-1], case.constrain_after) or 0
     every = {masks.rules.engine: masks for masks in _every_engine(case, tokenizer)}
     reached: dict[str, int] = {}
-    for engine in engines_in_order(case, []):
+    for engine in (yield from engines_in_order(case, tokenizer.vocabulary, [])):
         result = yield from _acceptance(every[engine], tokenizer, tokens, start)
         if result.attempt.outcome == "compiled":
             reached[engine] = len(tokens) if result.blocked_step is None else result.blocked_step

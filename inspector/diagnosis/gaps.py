@@ -5,7 +5,7 @@ from typing import Any
 
 import regex
 
-from inspector.constraints.schema import MATCH_SECONDS
+from inspector.constraints.patterns import matches_in_time
 from inspector.core.json_paths import JsonPath
 from inspector.core.text import quote
 from inspector.diagnosis.reading import Reading
@@ -21,7 +21,7 @@ def allows(reading: Reading, text: str) -> bool:
     if case.regex is None:
         return text in (case.choices or ())
     try:
-        return bool(regex.fullmatch(case.regex, text, timeout=MATCH_SECONDS))
+        return matches_in_time(regex.fullmatch, case.regex, text)
     except TimeoutError:
         return False
 

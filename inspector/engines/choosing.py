@@ -1,6 +1,7 @@
 """Which engine takes a case, and its masks as the decode loop sees them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -29,9 +30,21 @@ FEATURES = {
     "spaced": "spaced whitespace",
     "any": "keys in any order",
 }
+# Under `auto`. Far below the time limit, so that a slow machine compiles all that a quick one does.
+OUTLINES_SECONDS = 2.0
+TOO_HEAVY = (
+    "is passed over, since it would be slow to build a table of tokens for every state of this "
+    "constraint. Name it as the engine to wait for it"
+)
 T = TypeVar("T")
 # A rerun need not wait out the limit again.
 _failed: LRUCache[tuple[str, Rules], Attempt] = LRUCache(64)
+_heavy: LRUCache[tuple[Rules, int, float], bool] = LRUCache(64)
+
+
+def _said(engines: list[str], reason: str) -> str:
+    *others, last = engines
+    return f"{', '.join(others)} and {last} each {reason}." if others else f"{last} {reason}."
 
 
 class NoEngine(InspectorError):
@@ -40,7 +53,10 @@ class NoEngine(InspectorError):
     def __init__(self, attempts: Sequence[Attempt], others_exist: bool) -> None:
         super().__init__(attempts, others_exist)  # as pickle will call it
         self.attempts = tuple(attempts)
-        self.reasons = " ".join(f"{each.engine} {each.reason}." for each in attempts)
+        engines: dict[str, list[str]] = {}
+        for each in attempts:
+            engines.setdefault(each.reason, []).append(each.engine)
+        self.reasons = " ".join(_said(names, reason) for reason, names in engines.items())
         self.advice = " The engine 'auto' tries the others." if others_exist else ""
 
     def __str__(self) -> str:
@@ -68,7 +84,7 @@ class Masks:
     def after(self, tokens: Sequence[int]) -> Task[tuple[np.ndarray, float]]:
         """Which tokens may follow, and the seconds that the engine took to say."""
         try:
-            bits, seconds = yield from self._mask(tuple(tokens))
+            bits, seconds = yield from self.ask(worker.mask, tuple(tokens))
         except (sandbox.Refused, sandbox.LimitReached) as error:
             what = f"failed ({error})" if isinstance(error, sandbox.Refused) else error
             reason = f"{what} at step {len(tokens)}. Try another engine."
@@ -76,14 +92,6 @@ class Masks:
         packed = np.frombuffer(bits, np.uint8)
         size = self.vocabulary.size
         return np.unpackbits(packed, count=size, bitorder="little").view(bool), seconds
-
-    def _mask(self, tokens: tuple[int, ...]) -> Task[tuple[bytes, float]]:
-        try:
-            return (yield from self.ask(worker.mask, tokens))
-        except sandbox.LimitReached as error:
-            if error.by_limit:
-                raise
-        return (yield from self.ask(worker.mask, tokens))  # a new process takes up where it died
 
     def ask(self, function: Callable[..., T], *arguments: Any) -> Task[T]:
         topic = (self.vocabulary.digest, self.rules)
@@ -102,27 +110,32 @@ def rules_of(case: Enforcement, constraint: Constraint, engine: str) -> Rules:
     return Rules(engine, constraint, case.whitespace, case.key_order)
 
 
+def _lacking(rules: Rules) -> str | None:
+    asked = (rules.constraint.kind, rules.whitespace, rules.key_order)
+    return next((feature for feature in asked if feature in LACKS[rules.engine]), None)
+
+
 def attempt(masks: Masks) -> Task[Attempt]:
     rules = masks.rules
     key = (masks.vocabulary.digest, rules)
-    for feature in (rules.constraint.kind, rules.whitespace, rules.key_order):
-        if feature in LACKS[rules.engine]:
-            others = " or ".join(name for name in ENGINES if feature not in LACKS[name])
-            reason = f"has no setting for {FEATURES[feature]}, unlike {others}"
-            return Attempt(rules.engine, "skipped", reason=reason)
+    if feature := _lacking(rules):
+        others = " or ".join(name for name in ENGINES if feature not in LACKS[name])
+        reason = f"has no setting for {FEATURES[feature]}, unlike {others}"
+        return Attempt(rules.engine, "skipped", reason=reason)
     if key in _failed:
         return _failed[key]
     try:
         return Attempt(rules.engine, "compiled", (yield from masks.ask(worker.compile_seconds)))
     except sandbox.Refused as error:
-        reason = f"refused the constraint: {error}"
-        gap = error.failure.tokenizer_gap
+        cause, gap = error.failure
+        if not gap:
+            with suppress(sandbox.Refused, sandbox.LimitReached):  # its own words must do, then
+                cause = yield from masks.ask(worker.cause, cause)
+        reason = f"refused the constraint: {cause}"
         return Attempt(rules.engine, "refused", reason=reason, tokenizer_gap=gap)
     except sandbox.LimitReached as error:
-        failure = Attempt(rules.engine, "limit", reason=f"{error} while compiling")
-        if error.by_limit:
-            _failed[key] = failure
-        return failure
+        _failed[key] = Attempt(rules.engine, "limit", reason=f"{error} while compiling")
+        return _failed[key]
 
 
 def choose(
@@ -132,21 +145,43 @@ def choose(
     if not case.mask or (constraint := case.constraint) is None:
         return None, ()
     attempts: list[Attempt] = []
-    for engine in engines_in_order(case, attempts):
+    for engine in (yield from engines_in_order(case, vocabulary, attempts)):
         watcher.stage(f"Compiling the constraint with {engine}")
         masks = Masks(vocabulary, rules_of(case, constraint, engine))
+        attempts = [each for each in attempts if each.engine != engine]  # if it was passed over
         attempts.append((yield from attempt(masks)))
         if attempts[-1].outcome == "compiled":
             return masks, tuple(attempts)
     raise NoEngine(attempts, others_exist=case.engine != "auto")
 
 
-def engines_in_order(case: Enforcement, attempts: list[Attempt]) -> Iterator[str]:
+def engines_in_order(
+    case: Enforcement, vocabulary: Vocabulary, attempts: list[Attempt]
+) -> Task[Sequence[str]]:
+    """An engine that is passed over is added to `attempts`."""
     if case.engine != "auto":
-        yield case.engine
-    elif case.server == "vllm" and (keyword := keyword_that_vllm_reroutes(case.schema)):
+        return [case.engine]
+    if case.server == "vllm" and (keyword := keyword_that_vllm_reroutes(case.schema)):
         reason = f"is passed over by vLLM for a schema with {keyword}"
         attempts.append(Attempt("xgrammar", "skipped", reason=reason))
-        yield "llguidance"
-    else:
-        yield from SERVERS[case.server].engines if case.server else ENGINES
+        return ["llguidance"]
+    if case.server:
+        return SERVERS[case.server].engines
+    if (yield from _is_heavy_for_outlines(case, vocabulary)):
+        attempts.append(Attempt("outlines", "skipped", reason=TOO_HEAVY))
+        return sorted(ENGINES, key=lambda name: name == "outlines")  # now the last resort
+    return ENGINES
+
+
+def _is_heavy_for_outlines(case: Enforcement, vocabulary: Vocabulary) -> Task[bool]:
+    if not case.constraint or _lacking(rules := rules_of(case, case.constraint, "outlines")):
+        return False
+    key = (rules, vocabulary.size, OUTLINES_SECONDS)
+    if key not in _heavy:
+        try:
+            _heavy[key] = not (yield from sandbox.call(worker.suits_outlines, *key))
+        except sandbox.Refused:  # outlines will refuse it as quickly, and say why
+            return False
+        except sandbox.LimitReached:
+            _heavy[key] = True
+    return _heavy[key]

@@ -45,5 +45,8 @@ class Engine(Protocol):
 
     def compile(self, rules: Rules) -> Matcher: ...
 
+    def read(self, rules: Rules) -> None:
+        """Raises if it would refuse a schema. Cheap, since a refusal is traced by many tries."""
+
 
 SEPARATORS = {"compact": (",", ":"), "spaced": (", ", ": ")}

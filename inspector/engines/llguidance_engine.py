@@ -31,6 +31,9 @@ class LlguidanceEngine:
             grammar = grammar_from("regex", constraint.pattern)
         return LlguidanceMatcher(LLMatcher(self.tokenizer, grammar, log_level=0)).checked()
 
+    def read(self, rules: Rules) -> None:
+        self.compile(rules).mask()
+
 
 @dataclass(frozen=True)
 class LlguidanceMatcher:
@@ -48,5 +51,6 @@ class LlguidanceMatcher:
 
     def checked(self) -> "LlguidanceMatcher":
         if self.matcher.is_error():  # it never raises
-            raise ValueError(self.matcher.get_error())
+            message = self.matcher.get_error().partition("<state>")[0]
+            raise ValueError("no text fits from here" if "NoExtension" in message else message)
         return self

@@ -52,6 +52,9 @@ class FormatEnforcerEngine:
             parser.config.max_consecutive_whitespaces = SPACES_IN_A_ROW[rules.whitespace]
         return FormatEnforcerMatcher.after(enforcer, None, ())
 
+    def read(self, rules: Rules) -> None:
+        self.compile(rules)
+
 
 @dataclass(frozen=True)
 class FormatEnforcerMatcher:

@@ -8,9 +8,12 @@ from outlines_core import Vocabulary as OutlinesVocabulary
 from outlines_core.json_schema import build_regex_from_schema
 from tokenizers import Tokenizer
 
+from inspector.constraints.patterns import parts_of
 from inspector.engines.engine import Rules, TokenizerGap, Vocabulary
 
 WHITESPACE = {"default": None, "compact": "", "flexible": r"[ \t\n\r]*"}
+MAX_READ = 100_000  # characters of a regex; a longer one is not cheap even to parse
+WHOLE = "whole in one token, and this model's vocabulary has no such token"
 
 
 class OutlinesEngine:
@@ -28,20 +31,39 @@ class OutlinesEngine:
         spellings.pop(spelling(tokenizer.id_to_token(stop) or ""), None)
         self.vocabulary = OutlinesVocabulary(stop, spellings)
         self.words = max(vocabulary.size, tokenizer.get_vocab_size()) // 32 + 1
+        self.characters = frozenset("".join(spellings))
 
     def compile(self, rules: Rules) -> "OutlinesMatcher":
-        constraint = rules.constraint
-        if constraint.kind == "schema":
-            pattern = build_regex_from_schema(constraint.text, WHITESPACE[rules.whitespace])
-        else:
-            pattern = f"({constraint.pattern})"
+        pattern = pattern_of(rules)
         try:
             index = Index(pattern, self.vocabulary)
         except ValueError as error:  # outlines has one type for all its errors
-            if "vocabulary" in str(error):
-                raise TokenizerGap(str(error)) from error
-            raise
+            if "vocabulary" not in str(error):
+                raise
+            if lacking := [c for c in pattern if not c.isascii() and c not in self.characters]:
+                raise TokenizerGap(f"it needs `{lacking[0]}` {WHOLE}") from error
+            if _has_assertion(pattern):
+                raise ValueError("no text fits it") from error
+            raise TokenizerGap(f"it needs each character {WHOLE}") from error
         return OutlinesMatcher(_Walker(index, self.words), ())
+
+    def read(self, rules: Rules) -> None:
+        if len(pattern := pattern_of(rules)) > MAX_READ:
+            return
+        Index(f"({pattern}){{0}}", self.vocabulary)  # parsed, and no state is built
+        if _has_assertion(pattern):
+            raise ValueError("it has an anchor or a word boundary inside")
+
+
+def pattern_of(rules: Rules) -> str:
+    constraint = rules.constraint
+    if constraint.kind == "schema":
+        return build_regex_from_schema(constraint.text, WHITESPACE[rules.whitespace])
+    return f"({constraint.pattern})"
+
+
+def _has_assertion(pattern: str) -> bool:
+    return any(part.kind in ("anchor", "boundary") for part in parts_of(pattern))
 
 
 class _Walker:

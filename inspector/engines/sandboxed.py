@@ -6,7 +6,7 @@ from cachetools import LRUCache
 
 from inspector.constraints.automaton import Automaton, automaton_of, finite_strings
 from inspector.core.errors import InspectorError
-from inspector.core.tasks import Task, caught, drive
+from inspector.core.tasks import Task, drive
 from inspector.engines import sandbox
 
 _matches: LRUCache[tuple[str, int], list[str]] = LRUCache(256)
@@ -15,8 +15,10 @@ _matches: LRUCache[tuple[str, int], list[str]] = LRUCache(256)
 def few_matches(pattern: str, limit: int) -> Task[list[str]]:
     """Every text that the pattern matches, or nothing if there are over `limit`."""
     if (pattern, limit) not in _matches:
-        listed = yield from caught(sandbox.call(finite_strings, pattern, limit))
-        _matches[pattern, limit] = listed if isinstance(listed, list) else []
+        try:
+            _matches[pattern, limit] = yield from sandbox.call(finite_strings, pattern, limit)
+        except (sandbox.Refused, sandbox.LimitReached):
+            _matches[pattern, limit] = []
     return _matches[pattern, limit]
 
 

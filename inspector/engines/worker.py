@@ -2,16 +2,17 @@
 
 import math
 import pkgutil
-import re
 import time
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache, TTLCache
 
 from inspector.core.processes import channel_to_parent
 from inspector.engines.engine import Engine, Matcher, Rules, TokenizerGap, Vocabulary
+from inspector.engines.outlines_cost import is_affordable
+from inspector.engines.refusals import cause_of, gist
 
 KEPT_CONSTRAINTS = 8  # besides those in use
 IN_USE_SECONDS = 10
@@ -28,12 +29,15 @@ CLASSES = {
 class Work(NamedTuple):
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
-    engine: tuple[str, str] | None  # the name and the vocabulary's digest of one to load first
-    vocabulary: Vocabulary | None  # sent once to each process
+    only_loads: bool
+    engine: tuple[str, str] | None = None  # the name and vocabulary digest of one to load first
+    vocabulary: Vocabulary | None = None  # sent once to each process
 
 
-class Loaded:
-    """Sent before the work begins: loading a library does not count against a limit."""
+class Began(NamedTuple):
+    """Sent as a piece of work begins. What came before does not count against its limit."""
+
+    cpu_seconds: float
 
 
 class Failure(NamedTuple):
@@ -53,11 +57,14 @@ class Prefixes:
         known = next((n for n in range(len(tokens), 0, -1) if tokens[:n] in self.recent), 0)
         matcher = self.recent[tokens[:known]] if known else self.root
         for token in tokens[known:]:
+            if len(tokens) > known + 1:  # catching up on many steps, each with its own limit
+                _begin()
             matcher = matcher.advance(token)
         self.recent[tokens] = matcher
         return matcher
 
 
+_channel = cache(channel_to_parent)
 _vocabularies: dict[str, Vocabulary] = {}
 _latest: LRUCache[tuple[str, Rules], Prefixes] = LRUCache(KEPT_CONSTRAINTS)
 _in_use: TTLCache[tuple[str, Rules], Prefixes] = TTLCache(math.inf, IN_USE_SECONDS)
@@ -86,16 +93,34 @@ def compile_seconds(digest: str, rules: Rules) -> float:
     return _prefixes(digest, rules).compile_seconds
 
 
+@lru_cache(maxsize=64)
+def cause(digest: str, rules: Rules, words: str) -> str:
+    return cause_of(_engine(rules.engine, digest), rules, words)
+
+
+def suits_outlines(rules: Rules, tokens: int, seconds: float) -> bool:
+    from inspector.engines.outlines_engine import pattern_of
+
+    return is_affordable(pattern_of(rules), tokens, seconds)
+
+
 def mask(digest: str, rules: Rules, tokens: tuple[int, ...]) -> tuple[bytes, float]:
+    is_compiled = (digest, rules) in _in_use or (digest, rules) in _latest
     prefixes = _prefixes(digest, rules)
+    if not is_compiled:
+        _begin()
     started = time.perf_counter()
     bits = bytes(prefixes.after(tokens).mask())
     # Asked again, it comes from a cache, and that time says nothing of the engine.
     return bits, prefixes.mask_seconds.setdefault(tokens, time.perf_counter() - started)
 
 
+def _begin() -> None:
+    _channel().send(Began(time.process_time()))
+
+
 def main() -> None:
-    channel = channel_to_parent()
+    channel = _channel()
     while True:
         try:
             work: Work = channel.receive()
@@ -106,15 +131,8 @@ def main() -> None:
                 _vocabularies[work.vocabulary.digest] = work.vocabulary
             if work.engine:
                 _engine(*work.engine)
-                channel.send(Loaded())
+            if not work.only_loads:
+                _begin()
             channel.send(work.function(*work.arguments))
         except BaseException as error:  # a Rust panic is not an Exception
-            channel.send(Failure(_gist(error), isinstance(error, TokenizerGap)))
-
-
-def _gist(error: BaseException) -> str:
-    """The message, without a C++ log prefix or a whole compiled regex."""
-    text = re.sub(r"\[[\d:]+\] \S+:\d+: ", "", str(error).split("Stack trace")[0])
-    text = re.sub(r"regex '.*'\.", "regex.", text)
-    text = re.sub(r"\S{100,}", "…", text)
-    return " ".join(text.split())[:400].rstrip(".") or type(error).__name__
+            channel.send(Failure(gist(error), isinstance(error, TokenizerGap)))

@@ -38,6 +38,9 @@ class XgrammarEngine:
             compiled = self.compiler.compile_regex(constraint.pattern)
         return XgrammarMatcher(xgrammar.GrammarMatcher(compiled), self.size)
 
+    def read(self, rules: Rules) -> None:
+        xgrammar.Grammar.from_json_schema(rules.constraint.text)
+
 
 @dataclass(frozen=True)
 class XgrammarMatcher:

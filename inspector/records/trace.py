@@ -19,7 +19,7 @@ StopReason = Literal["stop", "length", "dead-end", "stopped"]
 
 @dataclass(frozen=True)
 class Attempt:
-    """One engine's try at the constraint. `skipped` means that it never takes this kind."""
+    """One engine's try at the constraint. `skipped` means that it was not asked to compile."""
 
     engine: str
     outcome: Literal["compiled", "refused", "limit", "skipped"]

@@ -8,7 +8,9 @@ from inspector.engines.sandboxed import drawable
 @pytest.mark.parametrize(
     ("pattern", "reason"),
     [
-        ("(a", "missing \\), unterminated subpattern"),
+        ("(a", "invalid at character 3: missing \\)"),
+        ("a{3,2}", "min repeat greater than max repeat"),
+        ("a^b", "the anchor `\\^`"),
         ("a(?=b)", "look-ahead"),
         (r"[\s\S]", "inside brackets"),
         ("[[:alpha:]]", "a class such as"),
