@@ -176,10 +176,10 @@ def engines_in_order(
 def _is_heavy_for_outlines(case: Enforcement, vocabulary: Vocabulary) -> Task[bool]:
     if not case.constraint or _lacking(rules := rules_of(case, case.constraint, "outlines")):
         return False
-    key = (rules, vocabulary.size, OUTLINES_SECONDS)
+    key, masks = (rules, vocabulary.size, OUTLINES_SECONDS), Masks(vocabulary, rules)
     if key not in _heavy:
         try:
-            _heavy[key] = not (yield from sandbox.call(worker.suits_outlines, *key))
+            _heavy[key] = not (yield from masks.ask(worker.suits_outlines, OUTLINES_SECONDS))
         except sandbox.Refused:  # outlines will refuse it as quickly, and say why
             return False
         except sandbox.LimitReached:

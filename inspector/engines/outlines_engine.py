@@ -34,7 +34,7 @@ class OutlinesEngine:
         self.characters = frozenset("".join(spellings))
 
     def compile(self, rules: Rules) -> "OutlinesMatcher":
-        pattern = pattern_of(rules)
+        pattern = self.pattern_of(rules)
         try:
             index = Index(pattern, self.vocabulary)
         except ValueError as error:  # outlines has one type for all its errors
@@ -48,18 +48,17 @@ class OutlinesEngine:
         return OutlinesMatcher(_Walker(index, self.words), ())
 
     def read(self, rules: Rules) -> None:
-        if len(pattern := pattern_of(rules)) > MAX_READ:
+        if len(pattern := self.pattern_of(rules)) > MAX_READ:
             return
         Index(f"({pattern}){{0}}", self.vocabulary)  # parsed, and no state is built
         if _has_assertion(pattern):
             raise ValueError("it has an anchor or a word boundary inside")
 
-
-def pattern_of(rules: Rules) -> str:
-    constraint = rules.constraint
-    if constraint.kind == "schema":
-        return build_regex_from_schema(constraint.text, WHITESPACE[rules.whitespace])
-    return f"({constraint.pattern})"
+    def pattern_of(self, rules: Rules) -> str:
+        constraint = rules.constraint
+        if constraint.kind == "schema":
+            return build_regex_from_schema(constraint.text, WHITESPACE[rules.whitespace])
+        return f"({constraint.pattern})"
 
 
 def _has_assertion(pattern: str) -> bool:

@@ -98,10 +98,9 @@ def cause(digest: str, rules: Rules, words: str) -> str:
     return cause_of(_engine(rules.engine, digest), rules, words)
 
 
-def suits_outlines(rules: Rules, tokens: int, seconds: float) -> bool:
-    from inspector.engines.outlines_engine import pattern_of
-
-    return is_affordable(pattern_of(rules), tokens, seconds)
+def suits_outlines(digest: str, rules: Rules, seconds: float) -> bool:
+    outlines: Any = _engine("outlines", digest)
+    return is_affordable(outlines.pattern_of(rules), _vocabularies[digest].size, seconds)
 
 
 def mask(digest: str, rules: Rules, tokens: tuple[int, ...]) -> tuple[bytes, float]:
