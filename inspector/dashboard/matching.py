@@ -19,18 +19,23 @@ def fingerprint(case: Case) -> str:
     return digest({key: value for key, value in case.to_dict().items() if key not in _NOT_RUN})
 
 
-def as_asked(trace: Record) -> Case:
-    """A trace's case names the engine that ran, though the user may have left that to auto."""
+def as_asked(trace: Record, given: Case | None = None) -> Case:
+    """A trace's case names the engine that ran, though the user may have left that to auto.
+
+    `given` is the case that its job got. Without it, the engines that were tried must tell.
+    """
     case = trace.case
+    if given:
+        return dataclasses.replace(case, engine=given.engine)
     first = SERVERS[case.server].engines[0] if case.server else ENGINES[0]
     tried = [attempt.engine for attempt in trace.attempts]
     by_auto = tried[:1] == [first] or trace.origin.kind == "replay"
     return dataclasses.replace(case, engine="auto") if by_auto else case
 
 
-def cases_behind(trace: Record) -> list[Case]:
+def cases_behind(trace: Record, asked: Case) -> list[Case]:
     """Each case that can have given this run: with its engine and its seed, or without."""
-    pinned = [as_asked(trace), trace.case]
+    pinned = [asked, trace.case]
     return [*pinned, *(dataclasses.replace(case, seed=None) for case in pinned)]
 
 

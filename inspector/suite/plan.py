@@ -10,10 +10,11 @@ from typing import Any
 
 from inspector.readers.table import Input, Inputs
 from inspector.records.case import CASE_KEYS, Case
-from inspector.records.settings import Labels, keys_of
+from inspector.records.settings import CLASS_KEYS, Labels, keys_of
 from inspector.suite.template import cells_in_prompt, filled_texts
 
 NOT_SETTINGS = ("system", "history", "prompt", "prefill", *keys_of(Labels), "rulings")
+ADDED_IN_VERSION_2 = (*CLASS_KEYS, "dropped")
 
 
 def digest(*parts: Any) -> str:
@@ -34,11 +35,13 @@ class Plan:
     template: Case
     inputs: Inputs
     owner: str = ""  # on a shared server, one visitor never gets another's rows
+    version: int = 2  # of the case format, whose keys name its rows in the store
 
     @cached_property
     def settings_key(self) -> str:
         """Of all that the rows' cases share. Its Pin is stored under it."""
-        settings = {k: getattr(self.template, k) for k in CASE_KEYS if k not in NOT_SETTINGS}
+        left_out = NOT_SETTINGS + (ADDED_IN_VERSION_2 if self.version == 1 else ())
+        settings = {key: getattr(self.template, key) for key in CASE_KEYS if key not in left_out}
         return digest(self.owner, settings)
 
     def changes(self) -> Iterator[tuple[Input, dict[str, Any] | None]]:

@@ -117,7 +117,8 @@ def read_result(
     """Without the job's `pins`, the rows are those of each template's latest run."""
     plans = plans_of(suite, owner)
     if pins is None:
-        pins = [pin or Pin() for pin in RowStore().pins(plan.settings_key for plan in plans)]
+        stored = [_as_last_run(plan) for plan in plans]
+        plans, pins = [plan for plan, _ in stored], [pin for _, pin in stored]
     total = len(suite.inputs.rows)
     scorecards = {
         name: Scorecard(
@@ -126,6 +127,15 @@ def read_result(
         for name, plan, pin in zip(suite.cases, plans, pins, strict=True)
     }
     return Standings(suite, scorecards)
+
+
+def _as_last_run(plan: Plan) -> tuple[Plan, Pin]:
+    """It may have been run by release 0.1.0, under other keys."""
+    for each in (plan, dataclasses.replace(plan, version=1)):
+        (pin,) = RowStore().pins([each.settings_key])
+        if pin:
+            return each, pin
+    return plan, Pin()
 
 
 def with_users_word(row: Row, suite: Suite, case: Case) -> Row:

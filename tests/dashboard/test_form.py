@@ -63,9 +63,11 @@ def test_a_run_is_of_the_case_that_asked_for_it(tried, asked):
     trace = scripted("?", "a", choices=["a"], engine="xgrammar", temperature=1, seed=7)
     trace = dataclasses.replace(trace, attempts=tuple(Attempt(name, "compiled") for name in tried))
     assert as_asked(trace).engine == asked
+    assert as_asked(trace, given=trace.case).engine == "xgrammar"
 
     def matches(**changes):
-        return fingerprint(trace.case.replace(**changes)) in map(fingerprint, cases_behind(trace))
+        behind = cases_behind(trace, as_asked(trace))
+        return fingerprint(trace.case.replace(**changes)) in map(fingerprint, behind)
 
     assert matches(seed=None, engine=asked, note="Any")
     assert not matches(seed=8) and not matches(engine="llguidance")

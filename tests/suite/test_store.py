@@ -1,6 +1,8 @@
+import json
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,9 @@ from inspector.readers.table import read_inputs
 from inspector.suite import row_store as store
 from inspector.suite import running
 from inspector.suite.plan import Pin, Plan
+from inspector.suite.standings import read_result
+from inspector.suite.suite import make_suite
+from tests.scripted import object_of
 
 CASE = Case(prompt="{{note}}", choices=("a", "b"))
 PIN = Pin("stamp", "outlines")
@@ -107,3 +112,13 @@ def test_a_home_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "home").write_text("a file")
     with pytest.raises(InspectorError, match="LOGIT_INSPECTOR_HOME"):
         store.RowStore().put("key")
+
+
+def test_the_rows_that_the_first_release_stored_are_read():
+    stored = json.loads((Path(__file__).parent / "fixtures" / "rows-v1.json").read_text("utf-8"))
+    for key, summary in stored.items():
+        store.RowStore().put(key, summary)
+    prompt = "It weighs {{kg}} kg. Reply in JSON with the key weight_kg."
+    suite = make_suite(prompt, schema=object_of(weight_kg="integer"), inputs=[{"kg": "2.75"}])
+    (row,) = read_result(suite).base.rows
+    assert (row.values, row.harmful[0].kind) == ({"$.weight_kg": 275}, "value-blocked")

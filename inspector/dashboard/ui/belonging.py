@@ -11,7 +11,6 @@ import streamlit as st
 
 from inspector.core import files
 from inspector.core.text import counted, one_line, shortened
-from inspector.dashboard.matching import as_asked, cases_behind
 from inspector.dashboard.tickets import Ticket
 from inspector.dashboard.ui.parts import show
 from inspector.dashboard.ui.visit import Visit, current
@@ -57,12 +56,10 @@ def case_of_job(ticket: Ticket[Any] | None, key: str) -> None:
 
 def case_of_run(trace: Diagnosed, key: str) -> None:
     visit = current()
-    fingerprints = visit.fingerprints(*cases_behind(trace))
     if row := visit.store.suite_row(trace.id):
-        fingerprints.add(row.template)
         expected = " ".join(row.expected) or "It has no expected value."
         show("notice", f"Row {row.number} of a suite. {expected}", "")
-    _named_and_marked(as_asked(trace), key, fingerprints)
+    _named_and_marked(visit.asked(trace), key, visit.fingerprints_of_run(trace))
 
 
 def _named_and_marked(case: Case, key: str, fingerprints: set[str]) -> None:

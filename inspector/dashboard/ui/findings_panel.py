@@ -4,7 +4,6 @@ import streamlit as st
 
 from inspector.api import jobs
 from inspector.core.text import counted, quote
-from inspector.dashboard.matching import as_asked
 from inspector.dashboard.ui.applying import apply_fix
 from inspector.dashboard.ui.parts import literal, notice, refusals, result_of, run_card, show
 from inspector.dashboard.ui.step_panel import choose_step
@@ -158,7 +157,7 @@ def _apply_button(key: str) -> bool:
 def _diff(fix: Fix, trace: Diagnosed, applying: bool) -> None:
     if applying:
         with refusals():
-            apply_fix(current(), fix, as_asked(trace))
+            apply_fix(current(), fix, current().asked(trace))
             st.rerun()
     st.code(fix.diff(trace.case), "diff", wrap_lines=True)
 
