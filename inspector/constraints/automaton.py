@@ -16,7 +16,7 @@ _MISREAD = {
     r"\(\?<?[=!]": "a look-ahead or look-behind",
     r"\[:\^?[a-z]+:\]": "a class such as [:alpha:]",
     r"\[\^?\]": "an unescaped ] inside brackets",
-    r"\[[^\]]*\\[SWD]": r"\S, \W or \D inside brackets",
+    r"(?:\A|\])[^\[\]]*+\[[^\]]*\\[SWD]": r"\S, \W or \D inside brackets",
 }
 
 

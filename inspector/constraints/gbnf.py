@@ -4,7 +4,7 @@ import re
 
 _PART = re.compile(
     r"""\s+|\#.*|(?P<head>[\w-]+)\s*::=|(?P<name>[\w-]+)|"(?P<text>(?:[^"\\]|\\.)*)"
-    |(?P<set>\[(?:[^\]\\]|\\.)*\]|\.)|\{\s*(?P<low>\d+)\s*(?P<comma>,)?\s*(?P<high>\d*)\s*\}
+    |(?P<set>\[(?:[^\]\\]|\\.)*\]|\.)|\{\s*+(?P<low>\d++)\s*+(?P<comma>,)?\s*+(?P<high>\d*+)\s*\}
     |(?P<sign>[()|*+?])|(?P<other>.)""",
     re.VERBOSE,
 )

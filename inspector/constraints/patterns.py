@@ -93,7 +93,7 @@ def _unrolled_length(pattern: str) -> int:
     """regex writes counted repeats out, so a pattern of a few bytes could take gigabytes."""
     groups, last = [0], 0
     for part in re.finditer(
-        r"\\[xu]\{\w+\}|\\.|\[(?:\\.|[^\]\\[])*+\]|\{(\d+)[,\d]*\}|[()]", pattern
+        r"\\[xu]\{\w+\}|\\.|\[(?:\\.|[^\]\\[])*+\]|\{(\d++)[,\d]*+\}|[()]", pattern
     ):
         if part[0] == "(":
             groups.append(1)

@@ -73,7 +73,7 @@ def leader_alone(trace: Record, step: int) -> Probe:
 def is_plain(reading: Reading, probe: Probe) -> bool:
     """Whether a probe has gone far enough to show the model's intent."""
     if not reading.structured:
-        return bool(re.search(r"\w[^\n]*\n|\w\w[.!?] ", probe.text))
+        return bool(re.search(r"\w[^\w\n]*+\n|\w\w[.!?] ", probe.text))
     if reading.outside(reading.trace.offsets[probe.step]):
         return len(probe.text) >= PREAMBLE_CHARACTERS or probe.text.lstrip()[:1] in ("{", "[")
     divergence = diverge(reading, probe)

@@ -467,7 +467,7 @@ def _around(text: str, at: int) -> str:
     if not before.strip() or not after.strip():
         return ""
     if before[-1].isalnum() and after[0].isalnum():
-        return re.findall(r"\w+\Z", before)[0] + re.findall(r"\A\w+", after)[0]
+        return re.findall(r"\b\w++\Z", before)[0] + re.findall(r"\A\w+", after)[0]
     first = max(0, len(before.split()) - 2)
     return " ".join(text.split()[first:][: SHORT_WORDS - 1]).strip(".,")
 

@@ -13,7 +13,7 @@ from inspector.records.case import Case
 PREMISE_CHARACTERS = 700  # the entailment model was trained on short passages
 CODE_CHARACTERS = 4
 READ_CHARACTERS = 4000  # instructions stand at a prompt's two ends
-_SENTENCE = re.compile(r"(?<=[.!?。])\s+|\s*\n\s*")
+_SENTENCE = re.compile(r"(?<=[.!?。])\s+|(?<!\s)[^\S\n]*+\n\s*")
 _EXAMPLE = r"(?i:\be\.g\.|\bfor example\b),? [^\s,;)]{1,40}"
 _GLOSS = r"""["']?(?P<gloss>[^\W\d_]+(?:[ -][^\W\d_]+){0,3}?)["']?"""
 _QUESTION = re.compile(
@@ -124,7 +124,7 @@ def without_legend(source: Source, legend: Mapping[Any, str]) -> Source:
     text = source.text
     for code, gloss in legend.items():
         one, other = re.escape(str(code)), re.escape(gloss)
-        text = re.sub(rf"\b(?:{one}\W+(?:\w+ )?\W*{other}|{other}\W+{one})\b", blank, text)
+        text = re.sub(rf"\b(?:{one}\W++(?:\w++ \W*+)?{other}|{other}\W+{one})\b", blank, text)
     return Source(text)
 
 

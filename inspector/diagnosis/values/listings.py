@@ -68,7 +68,7 @@ def _is_listing(listed: list[str], needed: set[str], span: str) -> bool:
     distinct = set(listed)
     if len(distinct) < 2 or (len(listed) > len(distinct) + 1 and "\n" in span):
         return False
-    if len(listed) == 2 and pattern(r"[\w ]+ and [\w ]+|\w+\.? \w+").fullmatch(span):
+    if len(listed) == 2 and pattern(r"(?>[\w ]+? and )[\w ]++|\w+\.? \w+").fullmatch(span):
         return False  # both are meant
     is_choice = pattern(r" or |[/|]").search(span) and 2 * len(distinct) > len(needed)
     if is_choice or distinct >= needed:

@@ -217,9 +217,12 @@ class Source:
         if not spellings.is_abbreviation(value, cues) or names.told(cues):
             return
         usual = "|".join(spellings.scale_words(cues)) or "(?!)"
-        phrase = rf"(?i)\b(?:(?:extra|x+|very)[ -]?)*(?:{usual})(?:[ -]?(?:east|west))?\b"
+        phrase = (
+            rf"(?i)\b(?:(?:extra|x{{1,6}}+|very)[ -]?){{0,6}}(?:{usual})(?:[ -]?(?:east|west))?\b"
+        )
         spans = [match.span() for match in pattern(phrase).finditer(self.text)]
-        for match in pattern(r"(?i)(\p{L}+)(?::| is| =) (\p{L}+(?: \p{L}+)?)").finditer(self.text):
+        stated = r"(?i)(?<!\p{L})(\p{L}++)(?::| is| =) (\p{L}+(?: \p{L}+)?)"
+        for match in pattern(stated).finditer(self.text):
             if match[1].lower() in cues.key:
                 spans += [
                     match.span(2),
