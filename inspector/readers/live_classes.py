@@ -25,7 +25,11 @@ from inspector.readers.python.reader import is_defined_once, schema_keys
 from inspector.records.settings import Enforcement
 
 MAX_PARTS = 50_000
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages())
+_INSTALLED = (
+    sysconfig.get_path("stdlib"),
+    *site.getsitepackages(),
+    *(folder for folder in sys.path if folder.endswith("site-packages")),  # as of `pip --user`
+)
 _PLAIN = (str, bytes, bool, int, float, type(None))
 _NOT_CODE = ("ref", "schema_ref", "metadata")  # in a core schema; the first two hold addresses
 
