@@ -3,6 +3,7 @@
 No reference is ever fetched: validators get an empty registry.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -12,15 +13,24 @@ import referencing
 import regex
 from jsonschema.exceptions import ValidationError, best_match
 from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
+from referencing.jsonschema import specification_with
 
+from inspector.constraints.keywords import RULES
+from inspector.constraints.mistakes import explained, what_was_meant
 from inspector.constraints.patterns import compile_pattern, matches_in_time
 from inspector.core.errors import InspectorError
-from inspector.core.json_paths import format_path
 
 Schema = dict[str, Any]
 _NOTES = {"title", "description", "$schema", "$id", "$comment", "$defs", "definitions"}
-_KEYWORDS = {*jsonschema.Draft202012Validator.VALIDATORS, *jsonschema.Draft7Validator.VALIDATORS}
+_DRAFT = re.compile(r"json-schema\.org/draft[-/]?(\d{4}-\d\d|\d\d?)\b")
+_LATEST = jsonschema.Draft202012Validator
+_DIALECTS = {
+    "3": jsonschema.Draft3Validator,
+    "4": jsonschema.Draft4Validator,
+    "6": jsonschema.Draft6Validator,
+    "7": jsonschema.Draft7Validator,
+    "2019-09": jsonschema.Draft201909Validator,
+}
 
 
 def _pattern(validator: Any, pattern: str, instance: Any, _: Schema) -> Iterator[ValidationError]:
@@ -34,8 +44,20 @@ def _with_timed_patterns(dialect: Any) -> Any:
 
 
 def _dialect(schema: Schema) -> Any:
-    named = schema if isinstance(schema.get("$schema"), str) else {}
-    return jsonschema.validators.validator_for(named, default=jsonschema.Draft202012Validator)
+    """By the draft that `$schema` names, whatever its scheme and its ending."""
+    named = schema.get("$schema")
+    draft = _DRAFT.search(named) if isinstance(named, str) else None
+    dialect = _DIALECTS.get(draft[1].lstrip("0"), _LATEST) if draft else _LATEST
+    # Generators put an old draft's address, loosely spelled, on schemas that are written for today.
+    is_old = dialect in (jsonschema.Draft3Validator, jsonschema.Draft4Validator)
+    is_loose = is_old and not str(named).startswith("http://json-schema.org/draft-0")
+    if is_loose and _fault_by(dialect, schema) and not _fault_by(_LATEST, schema):
+        return _LATEST
+    return dialect
+
+
+def _fault_by(dialect: Any, schema: Schema) -> ValidationError | None:
+    return best_match(dialect(dialect.META_SCHEMA).iter_errors(schema))
 
 
 def validator_of(schema: Schema) -> Any:
@@ -52,19 +74,17 @@ def check_schema(schema: Schema) -> None:
             "This is a case or a request, not a schema: as a schema it would allow anything. "
             "Open it as a case, or give only its schema."
         )
-    if schema.keys() - _NOTES and not schema.keys() & _KEYWORDS:
+    if schema.keys() - _NOTES and not schema.keys() & RULES:
         keys = ", ".join(list(schema)[:5])
-        inner = " Its 'schema' key holds one." if "schema" in schema else ""
         raise InspectorError(
             f"This is not a JSON Schema: none of its keys ({keys}) is a schema keyword, so it "
-            f'would allow anything.{inner} A schema looks like {{"type": "object", ...}}.'
+            f"would allow anything. {what_was_meant(schema)}"
         )
-    dialect = _dialect(schema)
     try:
-        if error := best_match(dialect(dialect.META_SCHEMA).iter_errors(schema)):
-            place = format_path(tuple(error.absolute_path))
-            raise InspectorError(f"The schema is invalid at {place}: {error.message[:200]}.")
-        root = referencing.Resource.from_contents(schema, default_specification=DRAFT202012)
+        dialect = _dialect(schema)
+        if error := _fault_by(dialect, schema):
+            raise InspectorError(explained(error, schema))
+        root = specification_with(dialect.ID_OF(dialect.META_SCHEMA)).create_resource(schema)
         _check_parts(root, referencing.Registry().resolver_with_root(root))
     except RecursionError as error:
         raise InspectorError("The schema nests too deeply to check.") from error

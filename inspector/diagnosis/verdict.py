@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from inspector.constraints.doubts import doubts_about, slip_in
 from inspector.core.text import counted
 from inspector.diagnosis.intent import overridden_steps, plan_probes, steps_to_probe
 from inspector.diagnosis.reading import Reading
@@ -121,6 +122,8 @@ def _unexamined(reading: Reading) -> str:
         return f"a token was forced at step {trace.origin.step}"
     if unmasked is not None and trace.origin.kind != "tracked":  # there, a mask may allow all
         return f"no mask was applied from step {unmasked} on"
+    if slip := slip_in(trace.case.constraint):
+        return slip
     if trace.case.dropped:
         return (
             f"the request was not run as given ({counted(len(trace.case.dropped), 'difference')})"
@@ -150,7 +153,8 @@ def _facts(trace: Record) -> tuple[str, ...]:
 
 
 def _notes(trace: Record, serious: Sequence[Finding]) -> tuple[str, ...]:
-    case, notes = trace.case, []
+    case = trace.case
+    notes = doubts_about(case.constraint)
     if case.requested_model and case.requested_model != case.model:
         notes.append(f"Ran on {case.model}; your request names {case.requested_model}.")
     if case.server and (server := SERVERS[case.server]).approximate and trace.engine:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from inspector.constraints.doubts import slip_in
 from inspector.core.text import counted, one_line, percent, quote
 from inspector.diagnosis.shifts import MISSING, Share
 from inspector.diagnosis.verdict import Level
@@ -42,6 +43,8 @@ def headline(result: Standings) -> tuple[Level, str]:
             "unknown",
             f"No verdict yet: {len(base.rows):,} of {counted(base.total, 'row')} are done",
         )
+    if result.passed and (slip := slip_in(base.case.constraint)):
+        return "unknown", f"The suite passes, but {slip}"
     if result.passed:
         return "clean", "The suite passes"
     failed = next(check for check in result.checks if not check.passed)
