@@ -30,6 +30,7 @@ _MODULES = {
     "typing_extensions",
     "annotated_types",
     "collections",
+    "dataclasses",
     "builtins",
     "datetime",
     "decimal",
@@ -95,6 +96,17 @@ class Context:
 
     def library_name(self, node: ast.expr) -> str | None:
         """`List` for `typing.List` under any import alias, or for `List` with no import at all."""
+        path = self._library_path(node)
+        return path[-1] if path else None
+
+    def dataclass_module(self, decorator: ast.expr) -> str | None:
+        """Whose `@dataclass` it is: "pydantic", or else "dataclasses"."""
+        path = self._library_path(decorator.func if isinstance(decorator, ast.Call) else decorator)
+        if not path or path[-1] != "dataclass":
+            return None
+        return "pydantic" if path[0] == "pydantic" else "dataclasses"
+
+    def _library_path(self, node: ast.expr) -> list[str] | None:
         attributes: list[str] = []
         while isinstance(node, ast.Attribute):
             attributes.insert(0, node.attr)
@@ -108,7 +120,7 @@ class Context:
         path = dotted.split(".") + attributes
         if path[:2] == ["pydantic", "v1"]:
             raise error_at(node, "pydantic.v1 makes other schemas. Import from pydantic.")
-        return path[-1] if len(path) == 1 or path[0] in _MODULES else None
+        return path if len(path) == 1 or path[0] in _MODULES else None
 
     @contextmanager
     def following(self, name: ast.Name, binding: Binding) -> Iterator[None]:

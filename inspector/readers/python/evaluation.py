@@ -10,10 +10,12 @@ import ast
 import enum
 import inspect
 import types
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ForwardRef, Literal, Union, get_args, get_origin
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter, with_config
+from typing_extensions import TypedDict
 
 from inspector.core.errors import InspectorError
 from inspector.readers.python import library, operations, stand_ins
@@ -47,7 +49,7 @@ _READ_PRIVATE_NAMES = ("__pydantic_extra__", "__root__")
 class NamedModel:
     """A model as a value. Unlike the class it cannot be called, so it never validates anything."""
 
-    model: type[BaseModel]
+    model: type
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def keywords_of(context: Context, keywords: list[ast.keyword]) -> dict[str, Any]
 def _value(context: Context, node: ast.expr) -> Any:
     if definition := context.class_of(node):
         made = built_class(context, definition)
-        return NamedModel(made) if issubclass(made, BaseModel) else made
+        return made if isinstance(made, enum.EnumMeta) else NamedModel(made)
     match node:
         case ast.Name() | ast.Attribute() if context.library_name(node) in library.CONSTANTS:
             return library.CONSTANTS[str(context.library_name(node))]
@@ -346,10 +348,10 @@ def _reference(context: Context, node: ast.ClassDef) -> Any:
 
 def schema_of(context: Context, model: Any, **options: Any) -> dict[str, Any]:
     context.classes.described.add(model)
-    return completed(context, model).model_json_schema(**options)
+    return completed(context, model).json_schema(**options)
 
 
-def completed(context: Context, model: Any) -> Any:
+def completed(context: Context, model: Any) -> TypeAdapter[Any]:
     """With its forward references resolved."""
     resolved: dict[str, Any] = {}
     while waiting := context.classes.forward.keys() - resolved.keys():
@@ -357,8 +359,11 @@ def completed(context: Context, model: Any) -> Any:
             name: built_class(context, context.classes.forward[name]) for name in sorted(waiting)
         }
     context.spend(context.classes.costs.get(model, 0))
-    model.model_rebuild(_types_namespace=resolved)
-    return model
+    if issubclass(model, BaseModel):
+        model.model_rebuild(_types_namespace=resolved)
+    adapter = TypeAdapter(model)
+    adapter.rebuild(_types_namespace=resolved)
+    return adapter
 
 
 def built_class(context: Context, node: ast.ClassDef) -> Any:
@@ -378,17 +383,26 @@ def built_class(context: Context, node: ast.ClassDef) -> Any:
 
 
 def _build(context: Context, node: ast.ClassDef) -> Any:
-    for decorator in node.decorator_list:
-        if context.library_name(decorator) not in ("unique", "final"):
-            raise error_at(decorator, f"@{label(decorator)} cannot be read. Use a plain model.")
+    decorators = [_decorator(context, each) for each in reversed(node.decorator_list)]
     is_enum = context.is_enum(node)
     bases = tuple(_base(context, base, is_enum) for base in node.bases)
-    if not bases:
-        raise InspectorError(f"{node.name} is not a Pydantic model. Derive it from BaseModel.")
+    if not bases and not any(map(context.dataclass_module, node.decorator_list)):
+        raise InspectorError(
+            f"{node.name} is not a Pydantic model. Derive it from BaseModel or TypedDict, "
+            "or make it a dataclass."
+        )
     inherited = sum(context.classes.costs.get(base, 0) for base in bases)
     context.spend(inherited)  # each subclass gets its own copy of the fields
     before = context.spent - context.classes.own_costs
-    body = _members(context, node) if is_enum else _fields(context, node)
+    options = {}
+    if is_enum:
+        body = _members(context, node)
+    elif any(isinstance(base, type) and issubclass(base, BaseModel) for base in bases):
+        body = _fields(context, node)
+    else:
+        body, options = _plain_fields(context, node), keywords_of(context, node.keywords)
+        if options.keys() - {"total", "closed"}:
+            raise InspectorError(f"Of the options of {node.name}, only total and closed are read.")
     own_cost = context.spent - context.classes.own_costs - before
     context.classes.own_costs += own_cost
     body |= {"__module__": __name__, "__doc__": ast.get_docstring(node, clean=False)}
@@ -397,9 +411,32 @@ def _build(context: Context, node: ast.ClassDef) -> Any:
         for name, value in body.items():  # one by one, for an enum's namespace to see them
             namespace[name] = value
 
-    made = types.new_class(node.name, bases, exec_body=fill)
+    made = types.new_class(node.name, bases, options, fill)
+    for decorate in decorators:
+        made = decorate(made)
     context.classes.costs[made] = inherited + own_cost
     return made
+
+
+def _decorator(context: Context, node: ast.expr) -> Callable[[Any], Any]:
+    call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
+    name = context.library_name(call.func)
+    if name in ("unique", "final"):
+        return library.unchanged
+    if module := context.dataclass_module(node):
+        options = keywords_of(context, call.keywords)
+        _check_plain_config(options.get("config") or {})
+        return library.DATACLASS_MAKERS[module](**options)
+    if name == "with_config":
+        config = dict(*values_of(context, call.args), **keywords_of(context, call.keywords))
+        return with_config(_check_plain_config(config.get("config", config)))
+    raise error_at(node, f"@{label(node)} cannot be read. Use a plain model.")
+
+
+def _check_plain_config(config: Any) -> Any:
+    if config.get("use_attribute_docstrings"):  # Pydantic would look for the class's file
+        raise InspectorError("use_attribute_docstrings is read only in a BaseModel.")
+    return config
 
 
 def _base(context: Context, node: ast.expr, is_enum: bool) -> Any:
@@ -410,21 +447,31 @@ def _base(context: Context, node: ast.expr, is_enum: bool) -> Any:
         return library.ENUM_BASES[name]
     if not is_enum and name in ("BaseModel", "RootModel"):
         return annotation_of(context, node)
+    if not is_enum and name == "TypedDict":
+        return TypedDict  # before Python 3.12, Pydantic refuses typing's own
     raise error_at(
         node,
-        f"The base class {label(node)} cannot be read. Use BaseModel, RootModel, an Enum, "
-        "or a class in this text.",
+        f"The base class {label(node)} cannot be read. Use BaseModel, RootModel, TypedDict, "
+        "an Enum, or a class in this text.",
     )
 
 
 def _assignments(context: Context, node: ast.ClassDef) -> list[tuple[str, Any]]:
-    """A class's attributes. Raises for any other statement that could change the schema."""
+    """Without those that a model or an enum keeps private."""
+    return [
+        (name, statement)
+        for name, statement in _attributes(context, node)
+        if not name.startswith("_") or name in _READ_PRIVATE_NAMES
+    ]
+
+
+def _attributes(context: Context, node: ast.ClassDef) -> list[tuple[str, Any]]:
+    """Raises for any other statement that could change the schema."""
     found: list[tuple[str, Any]] = []
     for statement in node.body:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(ast.Name(id=name)):
-                if not name.startswith("_") or name in _READ_PRIVATE_NAMES:
-                    found.append((name, statement))
+                found.append((name, statement))
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 _check_method(context, statement)
             case ast.ClassDef() | ast.Pass() | ast.Expr(value=ast.Constant()):
@@ -474,6 +521,24 @@ def _fields(context: Context, node: ast.ClassDef) -> dict[str, Any]:
         )
         if line.value:
             body[name] = value_of(context, line.value)
+    if context.validating:
+        body |= stand_ins.for_methods(context, node)
+    return body
+
+
+def _plain_fields(context: Context, node: ast.ClassDef) -> dict[str, Any]:
+    """Of a dataclass or a TypedDict, where only what is annotated is a field."""
+    annotations: dict[str, Any] = {}
+    body: dict[str, Any] = {"__annotations__": annotations}
+    for name, line in _attributes(context, node):
+        if name == "__pydantic_config__" and line.value:
+            body[name] = _check_plain_config(value_of(context, line.value))
+        elif isinstance(line, ast.AnnAssign) and not _is_class_variable(context, line):
+            if name.startswith("__") and line.value:  # it would be one of Python's own hooks
+                raise error_at(line, f"The field {name} cannot have a default.")
+            annotations[name] = annotation_of(context, line.annotation)
+            if line.value:
+                body[name] = value_of(context, line.value)
     if context.validating:
         body |= stand_ins.for_methods(context, node)
     return body

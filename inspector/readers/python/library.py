@@ -2,6 +2,7 @@
 
 import builtins
 import collections.abc
+import dataclasses
 import datetime
 import decimal
 import enum
@@ -16,6 +17,7 @@ from typing import Any
 
 import annotated_types
 import pydantic
+import typing_extensions
 from pydantic import alias_generators, json_schema
 from pydantic_core import core_schema
 
@@ -55,6 +57,8 @@ TYPES = {
         "Any Annotated Literal Optional Union Final List Dict Set FrozenSet Tuple Deque "
         "DefaultDict OrderedDict Sequence MutableSequence Mapping MutableMapping Iterable",
     ),
+    **_named(typing_extensions, "Required NotRequired ReadOnly"),
+    **_named(dataclasses, "InitVar KW_ONLY"),
     **_named(collections, "deque defaultdict"),
     **_named(ipaddress, "IPv4Address IPv6Address IPv4Network IPv6Network"),
     **_named(
@@ -70,6 +74,10 @@ TYPES = {
     "SkipJsonSchema": json_schema.SkipJsonSchema,
 }
 ENUM_BASES = {**_named(enum, "Enum StrEnum IntEnum"), "str": str, "int": int, "float": float}
+DATACLASS_MAKERS: dict[str, Any] = {
+    "dataclasses": dataclasses.dataclass,
+    "pydantic": pydantic.dataclasses.dataclass,
+}
 
 # Called with plain values, to make another.
 FUNCTIONS = {
@@ -94,6 +102,7 @@ CALLS = {
     ),
     **_named(json_schema, "WithJsonSchema Examples SkipJsonSchema"),
     "auto": enum.auto,
+    "field": dataclasses.field,
 }
 # Called with a user's function first.
 WRAPPERS = _named(

@@ -47,13 +47,27 @@ def _outermost_model(context: Context) -> ast.ClassDef:
             models[node.name] = node
         elif _has_fields(node) and not context.is_enum(node):
             others.append(node)
-    derived = [node for node in others if node.bases]
+    derived = [node for node in others if node.bases or _is_dataclass(context, node)]
     candidates = sorted([*models.values(), *derived], key=start) or others
     if not candidates:
-        raise InspectorError("The source has no Pydantic model: a class derived from BaseModel.")
+        raise InspectorError(
+            "The source has no Pydantic model: a class derived from BaseModel or TypedDict, "
+            "or a dataclass."
+        )
     used = {name for node in candidates for name in _names_used(context, node) - {node.name}}
     unused = [node for node in candidates if node.name not in used]
-    return _named_class(context, (unused or candidates)[-1].name)
+    # Beside a model, a dataclass or a TypedDict more often holds the program's own state.
+    likeliest = [node for node in unused if not _is_plain(context, node)]
+    return _named_class(context, (likeliest or unused or candidates)[-1].name)
+
+
+def _is_dataclass(context: Context, node: ast.ClassDef) -> bool:
+    return any(map(context.dataclass_module, node.decorator_list))
+
+
+def _is_plain(context: Context, node: ast.ClassDef) -> bool:
+    is_typed_dict = any(context.library_name(base) == "TypedDict" for base in node.bases)
+    return is_typed_dict or _is_dataclass(context, node)
 
 
 def _has_fields(node: ast.ClassDef) -> bool:

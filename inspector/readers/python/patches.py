@@ -109,7 +109,8 @@ def _fields_of(model: ast.ClassDef) -> list[ast.AnnAssign]:
 
 def _keys_of(model: Any, field: ast.AnnAssign) -> list[Any]:
     name = last_name(field.target)
-    alias = getattr(model.model_fields.get(name), "validation_alias", None)
+    fields = getattr(model, "__pydantic_fields__", {})
+    alias = getattr(fields.get(name), "validation_alias", None)
     return [name, *getattr(alias, "choices", [alias])]
 
 
@@ -132,6 +133,12 @@ def _field_added(script: Script, model: ast.ClassDef, key: str, kind: str | None
     last = (_fields_of(model) or model.body)[-1]
     lines = _lines_with_docstring(script, model, last)
     if lines is None:
+        return
+    if _is_typed_dict(script, model):
+        if kind is not None and key.isidentifier():
+            wrapper, imports = imported(script, "typing", "NotRequired")
+            line = f"{script.indent_of(last)}{key}: {wrapper}[{_PYTHON_TYPES[kind]}]"
+            yield [*imports, line_before(script, lines.stop, line)]
         return
     if kind is None:
         annotation, imports = imported(script, "typing", "Any")
@@ -221,6 +228,19 @@ def _made_optional(script: Script, field: ast.AnnAssign) -> Patches:
         yield [*union_with(script, field.annotation, "None"), *changes]
 
 
+def _made_not_required(script: Script, field: ast.AnnAssign) -> Patches:
+    name, imports = imported(script, "typing", "NotRequired")
+    kind = field.annotation
+    yield [*imports, replaced(script, kind, f"{name}[{script.text_of(kind)}]")]
+
+
+def _is_typed_dict(script: Script, model: ast.ClassDef) -> bool:
+    parents = [_meaning(script, base) for base in model.bases]
+    return any(last_name(base) == "TypedDict" for base in model.bases) or any(
+        isinstance(parent, ast.ClassDef) and _is_typed_dict(script, parent) for parent in parents
+    )
+
+
 def _is_nullable(kind: ast.expr) -> bool:
     match kind:
         case ast.Constant(value=str()):
@@ -244,7 +264,8 @@ def _of_field(
         yield from map(script.changed, _moved_first(script, model, field))
         return
     if edit.action == Action.MAKE_OPTIONAL:
-        yield from map(script.changed, _made_optional(script, field))
+        made = _made_not_required if _is_typed_dict(script, model) else _made_optional
+        yield from map(script.changed, made(script, field))
         return
     yield from map(script.changed, _of_value(script, field, edit))
     # An alias that other fields share is written out for this one.

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from inspector.constraints.edits import Edit, edited_schema
 from inspector.constraints.equivalence import are_alike
@@ -104,7 +104,7 @@ def validate_by_source(
         return _not_asked("schema_source does not give this schema.")
     errors = []
     try:
-        rebuilt.model.model_validate_json(text)
+        rebuilt.model.validate_json(text)
     except ValidationError as error:
         errors = [each for each in error.errors() if not _is_of_a_stand_in(each)]
     except TypeError:  # a limit met a value that an unrun validator would have converted
@@ -180,7 +180,7 @@ def _keys_of_maker(script: Script, classes: list[ast.ClassDef], schema: Schema) 
 
 
 class _Rebuilt(NamedTuple):
-    model: Any
+    model: TypeAdapter[Any]
     schemas: tuple[Schema, Schema]  # its own, and as OpenAI's SDK sends it
     unchecked: tuple[str, ...]
 

@@ -13,6 +13,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
+from pydantic_core import SchemaError
+
 from inspector.core.errors import InspectorError
 from inspector.readers.markdown import unwrap
 from inspector.records.settings import MAX_SOURCE_CHARACTERS
@@ -58,8 +60,31 @@ def at_line(node: ast.AST) -> Iterator[None]:
     except (PlacedError, RecursionError):
         raise
     except Exception as error:
+        if isinstance(error, SchemaError):
+            raise _refused_setting(node, str(error)) from None
         reason = str(error).partition("\n\nFor further")[0].strip()[:300] or type(error).__name__
+        reason = re.sub(r"<class '(?:\w++\.)*+(\w++)'>", r"\1", reason)
+        reason = reason.replace("The core schema type", "The type")
         raise error_at(node, reason.rstrip(".") + ".") from None
+
+
+def _refused_setting(node: ast.AST, report: str) -> PlacedError:
+    """Pydantic's report names each of its inner validators, and the cause last."""
+    names = re.findall(r'Field "(\w++)"', report)
+    cause = re.sub(r"^\w*(Error|error): ", "", report.strip().rpartition("\n")[2].strip())
+    if "regex parse error" in report:
+        cause = f"its pattern cannot be read: {cause}"
+    elif "ValidationAlias" in report:
+        cause = "an alias must be text"
+    elif "negative int" in cause:
+        cause = "a length cannot be negative"
+    elif re.search("real number|interpreted as an integer", cause):
+        cause = "a limit must be a number without quotes, and a length a whole one"
+    cause = cause.replace("extra_behavior", "extra").replace("coercible to ", "")
+    named = f"the field {names[-1]}" if names else "this class"
+    fields = (line for line in getattr(node, "body", ()) if isinstance(line, ast.AnnAssign))
+    place = next((line for line in fields if [label(line.target)] == names[-1:]), node)
+    return error_at(place, f"Pydantic refuses {named}: {cause.rstrip('.'):.200}.")
 
 
 def label(node: ast.expr) -> str:

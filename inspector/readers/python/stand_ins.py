@@ -16,6 +16,7 @@ from inspector.readers.python.script import label
 UNKNOWN_TAG = "unknown_tag"  # the type of the error where a function would have picked a branch
 _OF_FIELDS = ("field_validator", "validator")
 _OF_MODELS = ("model_validator", "root_validator")
+_INITIALISERS = ("__init__", "model_post_init", "__post_init__")
 
 
 class UnknownDefault(list[Any]):
@@ -80,7 +81,7 @@ def for_methods(context: Context, model: ast.ClassDef) -> dict[str, Any]:
             wrap = field_validator(*_fields(call), mode="wrap", check_fields=False)
         attributes[name] = wrap(classmethod(_forgiving_method))
     for method in model.body:
-        if isinstance(method, ast.FunctionDef) and method.name in ("__init__", "model_post_init"):
+        if isinstance(method, ast.FunctionDef) and method.name in _INITIALISERS:
             context.unrun.append(method.name)
             if method.name == "__init__":
                 wrap = model_validator(mode="wrap")
