@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from inspector.core import files
 from inspector.records.case import OFFERS, value_type
 from inspector.records.settings import Offer
 
@@ -55,6 +54,4 @@ def given(flags: dict[str, Any]) -> dict[str, Any]:
         options["choices"] = [choice.strip() for choice in choices[0].split(",")]
     if "schema" in options and not options["schema"].lstrip().startswith("{"):
         options["schema"] = Path(options["schema"])
-    if "grammar" in options:
-        options["grammar"] = files.read_text(options["grammar"])
     return options

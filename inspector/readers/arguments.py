@@ -6,9 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from inspector.core import files
 from inspector.core.pictures import to_data_url
+from inspector.readers.case_file import names_a_grammar_file
+from inspector.readers.compiled_patterns import pattern_text
 from inspector.readers.live_classes import class_keys
-from inspector.readers.schema_text import load_schema, read_schema
+from inspector.readers.schema_text import is_schema_text, load_schema, read_schema
+from inspector.readers.wrappers import unwrapped
 from inspector.records.case import Case
 
 
@@ -17,8 +21,14 @@ def make_case(prompt: str | Case | Sequence[Any] | None = None, **options: Any) 
     if options.get("schema") is not None:
         options |= _schema_keys(options["schema"], options.get("schema_class"))
     if isinstance(pattern := options.get("regex"), re.Pattern):
-        flags = "".join(name for name in "ims" if pattern.flags & getattr(re, name.upper()))
-        options["regex"] = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
+        options["regex"] = pattern_text(pattern)
+    elif isinstance(pattern, os.PathLike):
+        options["regex"] = files.read_text(pattern).rstrip("\n")
+    grammar = options.get("grammar")
+    if isinstance(grammar, os.PathLike) or (
+        isinstance(grammar, str) and names_a_grammar_file(grammar)
+    ):
+        options["grammar"] = files.read_text(grammar)
     if isinstance(choices := options.get("choices"), enum.EnumMeta):
         options["choices"] = [member.value for member in choices]  # type: ignore[var-annotated]
     if isinstance(options.get("model"), os.PathLike):
@@ -35,9 +45,9 @@ def make_case(prompt: str | Case | Sequence[Any] | None = None, **options: Any) 
 
 
 def _schema_keys(schema: Any, class_name: str | None) -> dict[str, Any]:
-    if isinstance(schema, Mapping):
-        return {"schema": dict(schema)}
-    if isinstance(schema, str) and re.search(r"\n|^\s*[{\[]|: ", schema):
+    if isinstance(schema, Mapping | list):
+        return {"schema": unwrapped(dict(schema) if isinstance(schema, Mapping) else schema)}
+    if isinstance(schema, str) and is_schema_text(schema):
         return read_schema(schema, class_name)
     if isinstance(schema, str | os.PathLike):
         return load_schema(schema, class_name)

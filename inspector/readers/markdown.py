@@ -2,7 +2,7 @@
 
 import re
 
-_FENCE = re.compile(r"[ \t]*(```|~~~)[`~]*[ \t]*(\w*)[ \t]*")
+_FENCE = re.compile(r"[ \t]*+(```|~~~)[`~]*+[ \t]*+(\w*+)[ \t]*+")
 
 
 def unwrap(text: str) -> str:
@@ -21,7 +21,7 @@ def _without_markdown(text: str) -> str:
     lines = text.split("\n")
     first = next((n for n, line in enumerate(lines) if _FENCE.fullmatch(line)), None)
     before = "\n".join(lines[:first])
-    if first is None or before.count('"""') % 2 or before.count("'''") % 2:  # in a prompt
+    if first is None or _is_in_a_string(before):
         return text
     kept, inside, quotes = [], False, 0
     for line in lines:
@@ -35,6 +35,27 @@ def _without_markdown(text: str) -> str:
 
 
 def unfenced(text: str) -> str:
-    """Data from inside one code fence, to the letter."""
-    fenced = re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL)
-    return fenced[1] if fenced else text
+    """Data from inside the one code fence, to the letter. Lines keep their numbers.
+
+    A fence that is indented under other text is part of a prompt or a description.
+    """
+    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
+    first = next((line for line in lines if line.strip()), "")
+    margin = first.removesuffix(first.lstrip())
+    marks = (f"{margin}```", f"{margin}~~~")
+    fences = [
+        n for n, line in enumerate(lines) if line.startswith(marks) and _FENCE.fullmatch(line)
+    ]
+    if len(fences) == 1 and lines[fences[0]] == first:  # the closing one was not copied
+        fences.append(len(lines))
+    if len(fences) != 2:
+        return text
+    opening, closing = fences
+    before = "\n".join(lines[:opening])
+    if _is_in_a_string(before) or re.search(r"(?m)^[a-z_]++: \S", before):  # Python, or YAML
+        return text
+    return "\n" * (opening + 1) + "".join(f"{line}\n" for line in lines[opening + 1 : closing])
+
+
+def _is_in_a_string(before: str) -> bool:
+    return bool(before.count('"""') % 2 or before.count("'''") % 2)

@@ -6,20 +6,42 @@ from typing import Any
 from inspector.constraints.schema import check_schema
 from inspector.core import files
 from inspector.core.errors import InspectorError
+from inspector.core.json_text import opens_like_json
+from inspector.readers.kinds import is_json_lines, opens_with_a_key, other_kind
 from inspector.readers.markdown import unfenced
 from inspector.readers.python.reader import schema_keys
+from inspector.readers.wrappers import unwrapped
+
+_PYTHON = re.compile(r"(?m)^[ \t\xa0]*+(class \w++.*[:(]|(from|import) \w|\w++ = TypedDict)")
+_A_SCHEMA = 'A schema is an object, such as {"type": "object", ...}, or a Python class.'
 
 
 def read_schema(text: str, class_name: str | None = None) -> dict[str, Any]:
     """`schema`, and for Pydantic source also `schema_source` and `schema_class`."""
     if not text.strip():
         raise InspectorError("The schema is empty.")
-    if re.search(r"^[ \t]*class \w+.*[:(]|^(from|import) \w", text, re.MULTILINE):
+    data = unfenced(text).removeprefix("\ufeff")
+    is_data = opens_like_json(data) or opens_with_a_key(data)
+    if not is_data and _PYTHON.search(text):
         return schema_keys(text, class_name)
-    schema = files.parse_data(unfenced(text))
-    if not isinstance(schema, dict):
-        raise InspectorError('A schema is an object, such as {"type": "object", ...}.')
+    if is_json_lines(data):
+        raise InspectorError(f"This is JSON Lines, an object on each line. {_A_SCHEMA}")
+    try:
+        schema = files.parse_data(data)
+    except InspectorError:
+        if is_data:
+            raise
+        schema = None
+    if isinstance(schema, str) and opens_like_json(schema):  # copied from a log, in its quotes
+        schema = files.parse_data(schema)
+    if not isinstance(schema := unwrapped(schema), dict):
+        raise InspectorError(_A_SCHEMA if is_data else f"{other_kind(data)} {_A_SCHEMA}")
     return {"schema": schema}
+
+
+def is_schema_text(text: str) -> bool:
+    """As against the name of a file."""
+    return "\n" in text or ": " in text or text.lstrip().startswith(("{", "["))
 
 
 def load_schema(path: files.PathLike, class_name: str | None = None) -> dict[str, Any]:

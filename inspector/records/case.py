@@ -4,6 +4,7 @@ A case never names a file, so one from a stranger is safe to build.
 """
 
 import dataclasses
+import difflib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -47,15 +48,15 @@ class Case(Judging, Sampling, ModelSettings, Enforcement, Conversation, Labels):
             if any(key in fields for key in CONSTRAINT_KEYS):
                 raise InspectorError("Give one constraint: any_json or another, not both.")
             fields["schema"] = ANY_JSON
-        listed = fields.get("choices")
-        if isinstance(listed, list | tuple) and any(isinstance(each, float) for each in listed):
-            raise InspectorError("choices: Put a decimal in quotes, or 1.10 would become 1.1.")
+        _check_no_decimal_as_text(fields)
         if "expect" in fields:
             fields = _with_label_as_note(fields.pop("expect"), fields)
         if "messages" in fields:
             fields = _with_messages(fields.pop("messages"), fields)
         if "prompt" not in fields:
-            raise InspectorError("The case has no prompt.")
+            close = difflib.get_close_matches("prompt", [str(key) for key in fields], 1, 0.7)
+            hint = f" Did you mean 'prompt' by '{close[0]}'?" if close else ""
+            raise InspectorError(f"The case has no prompt.{hint}")
         case = files.build(cls, fields)
         case._check()
         return case
@@ -133,6 +134,14 @@ def value_type(key: str) -> type:
     kind = files.adapter(annotation).json_schema()
     name = kind.get("anyOf", [kind])[0].get("type")
     return {"boolean": bool, "integer": int, "number": float}.get(name, str)
+
+
+def _check_no_decimal_as_text(fields: Mapping[str, Any]) -> None:
+    for key, value in fields.items():
+        items = value if isinstance(value, list | tuple) else [value]
+        has_decimal = any(isinstance(item, float) for item in items)
+        if has_decimal and key in CASE_KEYS and value_type(key) is str:
+            raise InspectorError(f"{key}: Put a decimal in quotes, or 1.10 would become 1.1.")
 
 
 def _with_label_as_note(label: Any, fields: dict[str, Any]) -> dict[str, Any]:

@@ -133,8 +133,6 @@ def suite_from_data(data: Mapping[str, Any], folder: Path | None) -> Suite:
 
 
 def case_in(data: Mapping[str, Any], folder: Path | None) -> Case:
-    if folder is None and isinstance(data.get("schema"), str):
-        raise _names_a_file("schema")
     for key in data.keys() - {*SUITE_KEYS, *CASE_KEYS}:
         if close := [k for k in SUITE_KEYS if k.rstrip("s") == str(key).lower().rstrip("s")]:
             raise InspectorError(f"Unknown key '{key}'. Did you mean '{close[0]}'?")
@@ -211,7 +209,7 @@ def _inputs(given: Any, needed: list[str], folder: Path | None) -> Inputs:
 
 
 def _check_typed_cells(data: Mapping[str, Any]) -> None:
-    """YAML reads an unquoted 2.50 as 2.5, and what was typed is lost."""
+    """JSON reads an unquoted 2.50 as 2.5, and what was typed is lost."""
     rows = data["inputs"] if isinstance(data.get("inputs"), list) else []
     for number, row in enumerate(rows, 1):
         for column, cell in row.items() if isinstance(row, dict) else ():

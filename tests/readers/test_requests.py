@@ -152,7 +152,7 @@ def test_yaml_comments_and_markdown():
         (" ", "empty"),
         ("{}", "no prompt"),
         ("[1]", "must be an object"),
-        ("hello", "No request was found"),
+        ("hello()", "No request was found"),
         ('{"prompt": "Hi"\n"a": 1}', "Not valid JSON at line 2"),
         ('{"prompt": "Hi", "guided_choice": ["a" "b"]}', "Not valid JSON"),
         ('{"prompt": "Hi", "top_k": "3"}', "top_k must be a number"),

@@ -173,7 +173,7 @@ def test_yaml_keeps_what_looks_like_another_type():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"schema": '{"type": "object",}'}, "line 1, column"),
+        ({"schema": '{"type": "object" "a": 1}'}, "line 1, column"),
         ({"schema": {"properties": {"a": {"type": "int"}}}}, r"\$.properties.a.type"),
         ({"schema": {"$ref": "https://example.invalid/a.json"}}, "never fetched"),
         ({"schema": {"name": "string"}}, "would allow anything"),

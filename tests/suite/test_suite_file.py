@@ -67,7 +67,7 @@ def test_a_visitor_cannot_name_a_file(change, monkeypatch):
         ({"prompt": "Hello"}, "no placeholder"),
         ({"choices": None}, "no constraint"),
         ({"threshold": {}}, "Did you mean 'thresholds'"),
-        ({"thresholds": {"max_harmful": 5}}, "max_harmful: .*less than or equal to 1"),
+        ({"thresholds": {"max_harmful": 5}}, "max_harmful: .*at most 1"),
         ({"thresholds": {"min_accuracy": 0.9}}, "nothing to measure"),
         ({"accept": [{"kind": "decimal"}]}, "Unknown kind 'decimal'"),
         ({"accept": [{"path": "city"}]}, "the answer is one value"),
@@ -96,7 +96,8 @@ def test_a_rule_may_name_a_blocked_key_or_a_variants_field():
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("version: 99", "Upgrade"), ("inputs: [{price: 2.50}]", "Put it in quotes")]
+    ("text", "cause"),
+    [("version: 99", "Upgrade"), ('{"inputs": [{"price": 2.50}]}', "Put it in quotes")],
 )
 def test_a_file_that_would_be_misread_is_refused(text, cause):
     with pytest.raises(InspectorError, match=cause):

@@ -12,7 +12,7 @@ from inspector.core.home import SAMPLES, data_folder
 from inspector.dashboard.lessons.lesson import Lesson, Question, read_lesson
 from inspector.dashboard.lessons.prose import as_text, fact
 from inspector.diagnosis.diagnosed import Diagnosed
-from inspector.readers.case_file import load_case, sample_files
+from inspector.readers.case_file import load_case, sample_files, with_files_read
 from inspector.records import trace_file
 from inspector.records.case import Case
 from inspector.views.states import pattern_of
@@ -129,7 +129,7 @@ def _recording(name: str, run: LessonRun) -> Diagnosed:
 
 
 def _case(stated: dict[str, Any]) -> Case:
-    changes = {key: value for key, value in stated.items() if key != "example"}
+    changes = with_files_read({key: stated[key] for key in stated if key != "example"}, None)
     if "example" in stated:
         return _example(str(stated["example"])).unlabelled().replace(**changes)
     return Case.from_dict(changes)

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, with_config
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
+from inspector.readers.markdown import unfenced
 
 FORMAT_VERSION = 1
 View = Literal["output", "verdict", "steps", "table", "options", "automaton"]
@@ -74,7 +75,7 @@ class Lesson:
 def read_lesson(path: Path) -> Lesson:
     text = files.read_text(path)
     with files.naming(path.name):
-        if not isinstance(data := files.parse_data(text), dict):
+        if not isinstance(data := files.parse_data(unfenced(text)), dict):
             raise InspectorError("A lesson is a mapping of version, title, runs, parts, exercise.")
         files.check_version(data.pop("version", None), FORMAT_VERSION, "lesson")
         lesson = files.build(Lesson, data)
@@ -88,8 +89,19 @@ def _check(lesson: Lesson) -> None:
     named = [lesson.exercise.start, lesson.exercise.answer]
     for question in lesson.questions:
         named += [question.run, *question.beside.values()]
-        if question.answer not in question.options:
-            raise InspectorError(f"The answer '{question.answer}' is not among its options.")
+        _check_options(question)
     for name in named:
         if name not in lesson.runs:
             raise InspectorError(f"No run '{name}'. The lesson has {', '.join(lesson.runs)}.")
+
+
+def _check_options(question: Question) -> None:
+    listed = " | ".join(question.options)
+    commas = " Inside [ ], put an option that has a comma in quotes."
+    if question.answer not in question.options:
+        hint = commas if "," in question.answer else ""
+        raise InspectorError(
+            f"The answer '{question.answer}' is not among its options: {listed}.{hint}"
+        )
+    if len(set(question.options)) < len(question.options):
+        raise InspectorError(f"A question has the same option twice: {listed}.{commas}")

@@ -10,13 +10,14 @@ from html import escape
 from typing import TypeVar
 
 from inspector.core.errors import InspectorError
-from inspector.core.text import percent
+from inspector.core.text import one_line, percent
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.step import Candidate
 from inspector.records.trace import Option
 from inspector.views.tokens import inert, label
 
 _FIGURE = re.compile(r"\{\{([^{}]+)\}\}")
+_HALF_A_FIGURE = re.compile(r"\{\{|\{[\w-]++\.[^{}]++\}\}")
 _SLOT = "\0"  # `inert` leaves none in the text
 T = TypeVar("T")
 RARE = 0.001
@@ -24,6 +25,10 @@ _NAME = re.compile(r"([\w-]+)\.(?:(\d{1,6})\.)?(\w+)(?: (.+))?")
 
 
 def as_text(template: str, traces: Mapping[str, Diagnosed]) -> str:
+    for words in _FIGURE.split(template)[::2]:
+        if unclosed := _HALF_A_FIGURE.search(words):
+            shown = one_line(words[unclosed.start() :], 40)
+            raise InspectorError(f"In '{shown}': a figure needs {{{{ before it and }}}} after it.")
     return _FIGURE.sub(lambda found: fact(found[1], traces), template)
 
 

@@ -8,6 +8,13 @@ from typing import Any
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
+from inspector.readers.kinds import (
+    JSON_LINES,
+    is_json_lines,
+    looks_like_python,
+    opens_with_a_key,
+    other_kind,
+)
 from inspector.readers.markdown import unwrap
 from inspector.readers.python.reader import request_from_source
 from inspector.readers.requests import curl
@@ -91,22 +98,34 @@ def _sent(text: str) -> Sent:
         try:
             return Sent(files.parse_data(text))
         except InspectorError as error:
-            if not _lacks_a_comma(error):  # Python would join the two strings in silence
+            if is_json_lines(text):
+                raise InspectorError(JSON_LINES) from None
+            if _may_be_python(error):
                 with suppress(InspectorError):
                     return request_from_source(text)  # a dict with True, None or single quotes
             raise
+    if opens_with_a_key(text) and re.search(rf"(?m)^({'|'.join(PROMPT_KEYS)}):", text):
+        if len(text) > MAX_YAML_CHARACTERS:
+            raise InspectorError(f"A request in YAML is over {MAX_YAML_CHARACTERS:,} characters.")
+        data = files.parse_data(text)
+        if not (isinstance(data, dict) and (is_request(data) or "messages" in data)):
+            raise InspectorError("This is a case, not a request. Open it as one, on its own.")
+        return Sent(data)
     if curl.COMMAND.search(text) and not re.search(r"(?m)^(import|from) \w", text):
         return curl.read_curl(text)
-    if len(text) <= MAX_YAML_CHARACTERS and re.search(rf"(?m)^({'|'.join(PROMPT_KEYS)}):", text):
-        with suppress(InspectorError):  # Python's annotated assignments look the same
-            if isinstance(data := files.parse_data(text), dict) and is_request(data):
-                return Sent(data)
+    if not looks_like_python(text):
+        raise InspectorError(
+            f"{other_kind(text)} Give a case (with `prompt: ...`), or a request as JSON, curl "
+            "or a Python call."
+        )
     return request_from_source(text)
 
 
-def _lacks_a_comma(error: InspectorError) -> bool:
+def _may_be_python(error: InspectorError) -> bool:
+    """In silence, Python would drop a repeated key, and join two strings that lack a comma."""
     cause = error.__cause__  # json tells its errors apart only by their text
-    return isinstance(cause, json.JSONDecodeError) and cause.msg == "Expecting ',' delimiter"
+    lacking_a_comma = ("Expecting ','", "Missing a comma")
+    return isinstance(cause, json.JSONDecodeError) and not cause.msg.startswith(lacking_a_comma)
 
 
 def _model(body: Body) -> dict[str, str]:
