@@ -13,7 +13,7 @@ from inspector.core.errors import InspectorError
 MAX_UNPACKED_BYTES = 300_000_000
 MAX_CELLS = 5_000_000
 LOCAL_DATES = ("mm-dd-yy", "m/d/yy h:mm")  # built in, and shown in each reader's own order
-_LITERAL = r'"[^"]*"|\\.|\[[^\]]*\]|[_*].'
+_LITERAL = r'"[^"]*"|\\.|\[[^\]\[]*\]|[_*].'
 _DATE_PART = re.compile(rf"{_LITERAL}|am/pm|y+|m+|d+|h+|s+", re.IGNORECASE)
 
 

@@ -15,7 +15,7 @@ HEADER_CHARACTERS = 100_000
 HEADER_LINES = 200  # a name may hold line breaks
 TITLE_LINES = 30  # the header is looked for this far down
 SENTENCE_WORDS = 4
-EXPECTED = re.compile(r"expected(?:[\s_.:-]+(.+))?", re.IGNORECASE)
+EXPECTED = re.compile(r"expected(?:[\s_.:-]++(.+))?", re.IGNORECASE)
 
 
 class NoHeader(InspectorError):

@@ -41,6 +41,7 @@ SOURCES = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:.*ReadOnly")
 @pytest.mark.parametrize("source", SOURCES)
 def test_the_schema_is_that_of_the_real_class(source, tmp_path, monkeypatch):
     (tmp_path / "pasted.py").write_text(IMPORTS + source)
