@@ -3,6 +3,7 @@
 import streamlit as st
 
 from inspector.api import jobs
+from inspector.constraints.doubts import doubts_about
 from inspector.core.errors import InspectorError
 from inspector.core.text import one_line
 from inspector.dashboard.ui.belonging import case_of_job, case_of_run, stale_mark
@@ -52,7 +53,8 @@ with st.container(), refusals():
     if replaying:
         visit.open(visit.start(jobs.Replay(visit.case(), text), case=visit.case()).id)
 with st.container():
-    if visit.ticket("check") and text != (checked := visit.draft["checked_output"]):
+    ticket = visit.ticket("check")
+    if ticket and text != (checked := visit.draft["checked_output"]):
         stale_mark(
             "text",
             (),
@@ -60,14 +62,16 @@ with st.container():
             "Put that text back",
             lambda: visit.change("putting the text back", pasted_output=checked),
         )
-    case_of_job(visit.ticket("check"), "check")
-    if check := result_of(visit.ticket("check")):
+    case_of_job(ticket, "check")
+    if ticket and ticket.case and (check := result_of(ticket)):
         problems = "".join(f" {each.path}: {each.message}." for each in check.validation.problems)
         validity = {True: "valid.", False: "invalid.", None: "unknown."}[check.validation.valid]
         notice(
             f"The validator says: {validity}{problems}",
             "clean" if check.validation.valid else "harmful",
         )
+        for doubt in doubts_about(ticket.case.constraint):
+            show("faint", doubt)
         rows = [
             [
                 row.engine,

@@ -9,6 +9,7 @@ import yaml
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
+from inspector.core.json_text import opens_like_json
 from inspector.core.text import Layout
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)')
@@ -34,7 +35,7 @@ def spliced(text: str, new: Any) -> str | None:
 
 def _as_yaml(text: str) -> str:
     """JSON is YAML but for its comments and tabs, which give way to as many spaces."""
-    if not text.lstrip().startswith(("{", "[", "/")):
+    if not opens_like_json(text):
         return text
     blanked = _STRING_OR_COMMENT.sub(
         lambda found: found[0] if found[0][0] == '"' else re.sub(".", " ", found[0]), text

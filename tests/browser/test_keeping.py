@@ -93,7 +93,7 @@ def test_a_setting_counts_as_it_is_shown(browser, server):
     page.get_by_text("Sampling", exact=True).click()
     fill(page, "Top-p", "0")
     press(page, "Run", exact=True)
-    expect(page.get_by_role("alert")).to_contain_text("greater than 0")
+    expect(page.get_by_role("alert")).to_contain_text("must be over 0")
     fill(page, "Top-p", "")  # the error did not shut the expander
     fill(page, "Top-k", "50")
     field(page, "Token limit").fill("3")

@@ -23,6 +23,7 @@ VALUES = st.recursive(
         ("a:\n  b: 1\nc: 2", {"a": {"b": 1, "d": 3}, "c": 2}, "a:\n  b: 1\n  d: 3\nc: 2"),
         ("a:  # none yet\n", {"a": {"b": 1}}, 'a: {"b": 1}  # none yet\n'),
         ('{\n\t"a": [1]\n}', {"a": [1, 2], "b": True}, '{\n\t"a": [1, 2],\n\t"b": true\n}'),
+        ('{"a": [1, /* two */ 2,], // "x\n}', {"a": [1, 3]}, '{"a": [1, /* two */ 3,], // "x\n}'),
         ("a: &same [1]\nb: *same\n", {"a": [1, 2], "b": [1]}, None),
     ],
 )

@@ -72,3 +72,8 @@ def test_a_run_is_of_the_case_that_asked_for_it(tried, asked):
     assert matches(seed=None, engine=asked, note="Any")
     assert not matches(seed=8) and not matches(engine="llguidance")
     assert matches(engine="auto") is (asked == "auto")
+
+
+def test_the_grammar_box_opens_no_file():
+    with pytest.raises(InspectorError, match="names a file"):
+        typed(kind="grammar", grammar="answer.lark")

@@ -8,6 +8,7 @@ from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.splicing import spliced
 from inspector.core.text import Layout, quote
+from inspector.readers.case_file import with_files_read
 from inspector.readers.python.reader import schema_keys, source_fits
 from inspector.readers.schema_text import read_schema
 from inspector.records.case import CASE_KEYS, OFFERS, Case, value_type
@@ -86,8 +87,10 @@ def case_of(fields: Mapping[str, Any]) -> Case:
         ]
     elif kind == "regex":
         data["regex"] = fields["regex"].strip("\n")  # Enter, pressed to run it
-    elif kind != "none":
-        data[kind] = fields.get(kind, True)
+    elif kind == "grammar":
+        data |= with_files_read({"grammar": fields["grammar"]}, None)  # refuses a file's name
+    elif kind == "any_json":
+        data["any_json"] = True
     return Case.from_dict(data)
 
 

@@ -7,6 +7,7 @@ from inspector.dashboard.ui.parts import refusals
 from inspector.dashboard.ui.visit import Visit, current
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.readers.case_file import is_trace, read_case
+from inspector.readers.markdown import unfenced
 from inspector.records import trace_file
 
 
@@ -26,7 +27,7 @@ def import_case() -> None:
 
 def _load(visit: Visit, text: str) -> None:
     if is_trace(text):
-        trace = Diagnosed.of(trace_file.loads(text))
+        trace = Diagnosed.of(trace_file.loads(unfenced(text)))
         visit.open(visit.keep(trace, renamed=True))
     opened = read_case(text)
     message = "Loaded into the editor. Press Run."

@@ -58,9 +58,8 @@ def _is_verbatim(wanted: str, got: str, cues: Cues) -> bool:
     if " " in wanted or " " in got:
         return False
     if wanted.casefold() == got.casefold():
-        is_mixed = pattern(r"\p{Ll}[^\p{Ll}\n]*?\p{Lu}").search(wanted) and pattern(r"\d").search(
-            wanted
-        )
+        has_inner_capital = pattern(r"\p{Ll}[^\p{Ll}\n]*?\p{Lu}").search(wanted)
+        is_mixed = has_inner_capital and pattern(r"\d").search(wanted)
         return bool(is_mixed) or cues.asks(*_CASE_SENSITIVE)
     is_run_together = got.islower() and not pattern(r"[_-]").search(got)
     return (
