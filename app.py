@@ -24,7 +24,7 @@ def main() -> None:
     page = st.navigation(pages, position="top")
     visit = current()
     visit.watched.clear()
-    with st.container(key="unseen"):
+    with st.container(key="script-tab"):
         browser.follow_tab()
     dialogs.draw_open_dialog()
     with st.sidebar:

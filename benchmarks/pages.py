@@ -26,14 +26,16 @@ st.plotly_chart(go.Figure(bars), key="chart")
 # In the page, so that Playwright's own waits are not timed.
 UNTIL_CHANGED = """async ([target, watched]) => {
   const read = (found = document.querySelector(watched)) =>
-    found && JSON.stringify(found.data ?? found.id);
+    found && JSON.stringify(found.data ?? (found.id || found.innerHTML));
   const before = read(), started = performance.now();
   document.querySelector(target).click();
   while (!read() || read() === before) await new Promise((go) => setTimeout(go, 5));
-  await new Promise(requestAnimationFrame);
+  await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));  // once it is painted
   return (performance.now() - started) / 1000;
 }"""
 CHART = ".js-plotly-plot"
+BARS = ".li-bars"
+BARE_BARS = f"{CHART} .bars"
 
 
 @contextmanager
@@ -59,16 +61,16 @@ def bare_page(folder):
         process.kill()
 
 
-def first_screen(browser, url):
+def first_screen(browser, url, bars=BARS):
     page = browser.new_context(viewport={"width": 1280, "height": 900}).new_page()
-    seconds, _ = timed(lambda: (page.goto(url), page.wait_for_selector(f"{CHART} .bars")))
+    seconds, _ = timed(lambda: (page.goto(url), page.wait_for_selector(bars)))
     return seconds, page
 
 
-def clicks(page, targets):
+def clicks(page, targets, watched):
     page.wait_for_timeout(1000)
     return median(
-        (page.evaluate(UNTIL_CHANGED, [target, CHART]), settle(page))[0] for target in targets
+        (page.evaluate(UNTIL_CHANGED, [target, watched]), settle(page))[0] for target in targets
     )
 
 
@@ -112,14 +114,16 @@ def main():
             times = {label: [] for label in urls}
             for _ in range(5):
                 for label, url in urls.items():
-                    seconds, page = first_screen(browser, url)
+                    seconds, page = first_screen(browser, url, BARE_BARS if url == bare else BARS)
                     times[label].append(seconds)
                     page.context.close()
             for label, each in times.items():
                 print(f"{label}: {median(each):.2f} s, {median(each) / median(times['bare']):.2f}x")
-            theirs = clicks(first_screen(browser, bare)[1], ["[data-testid=stButton] button"] * 15)
+            page = first_screen(browser, bare, BARE_BARS)[1]
+            theirs = clicks(page, ["[data-testid=stButton] button"] * 15, CHART)
             page = first_screen(browser, server.url)[1]
-            ours = clicks(page, [f'[data-step="{step}"]' for step in range(10, 1000, 66)])
+            tokens = [f'.li-strip [data-step="{step}"]' for step in range(10, 1000, 66)]
+            ours = clicks(page, tokens, BARS)
             print_ratio("click to new bars", ours, theirs)
             run_against_api(page, "an extraction", [inputs.extraction(seed) for seed in range(6)])
             story = inputs.record(story={"type": "string", "pattern": "^[A-Za-z ,.]+#$"})

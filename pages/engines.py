@@ -5,12 +5,11 @@ import streamlit as st
 from inspector.api import jobs
 from inspector.constraints.doubts import doubts_about
 from inspector.core.errors import InspectorError
-from inspector.core.text import one_line
+from inspector.core.text import one_line, percent
 from inspector.dashboard.ui.belonging import case_of_job, case_of_run, stale_mark
 from inspector.dashboard.ui.browser import token_strip
 from inspector.dashboard.ui.comparing import engines_table
 from inspector.dashboard.ui.parts import answer_to, notice, refusals, result_of, show
-from inspector.dashboard.ui.step_panel import SHARE
 from inspector.dashboard.ui.visit import current
 from inspector.diagnosis.variants import across_engines, on_one_seed
 from inspector.views.tables import acceptance_table, disagreement_table
@@ -107,6 +106,5 @@ else:
         if table.empty:
             notice(f"At step {step}, the engines that get here agree on every likely token.")
         else:
-            st.dataframe(
-                table.rename(columns={"score": "p"}), hide_index=True, column_config={"p": SHARE}
-            )
+            shown = table.assign(score=table["score"].map(percent))
+            st.dataframe(shown.rename(columns={"score": "before mask"}), hide_index=True)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from inspector.dashboard.ui.belonging import case_of_job, case_of_run
+from inspector.dashboard.ui.browser import complete_address
 from inspector.dashboard.ui.findings_panel import findings_panel
 from inspector.dashboard.ui.lesson_page import exercise_reminder
 from inspector.dashboard.ui.parts import finished, notice, run_card, show
@@ -15,8 +16,7 @@ visit = current()
 with st.container():
     exercise_reminder()
 run_id = st.query_params.get("run") or visit.draft["run"]
-if st.query_params.get("run") != run_id:
-    st.query_params["run"] = run_id
+complete_address(run=run_id)
 
 trace = visit.trace(run_id)
 ticket = None if trace else visit.queue.get(run_id)

@@ -16,6 +16,6 @@ if __name__ == "__main__":
         browser = driver.chromium.launch(executable_path=chromium_path())
         page = browser.new_page(viewport={"width": 1280, "height": 660})
         page.goto(server.url)
-        page.wait_for_selector(".js-plotly-plot .bars")
+        page.wait_for_selector(".li-bars")
         page.wait_for_timeout(2000)
         page.screenshot(path=DASHBOARD / "docs" / "inspect.png")

@@ -5,7 +5,10 @@ import re
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def shortened(text: str, limit: int) -> str:
@@ -38,14 +41,15 @@ def counted(count: int, thing: str) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounds to 0% or 100% what is not."""
+    """Always a percentage. Never rounds to 0% or 100% what is not."""
     if share in (0, 1) or 0.095 <= share < 0.995:
         return f"{share:.0%}"
-    if share < 1e-4:
-        return f"{share:.1e}"
-    if share < 0.095:
-        return f"{100 * share:.2g}%"
-    return f"{share:.1%}" if share < 0.9995 else ">99.9%"
+    if share >= 0.995:
+        return f"{share:.1%}" if share < 0.9995 else ">99.9%"
+    rounded = Decimal(f"{100 * share:.2g}")
+    if (power := rounded.adjusted()) >= -6:
+        return f"{rounded:f}%"
+    return f"{rounded.scaleb(-power)}×10{str(power).translate(_RAISED)}%"  # too many zeros to count
 
 
 def shared_start(texts: Sequence[str]) -> str:

@@ -78,7 +78,10 @@ class Finding:
 
     @property
     def reach(self) -> str:
-        return "" if self.source == "model" else "This holds for any model."
+        if self.source == "model":
+            return ""
+        cause = "engine" if self.source == "engine" else "constraint"
+        return f"The cause is the {cause}, not this model."
 
     def __str__(self) -> str:
         return f"{self.title}: {self.message}"

@@ -1,10 +1,7 @@
 """What all Plotly figures share. Figures are built as plain dicts, which is ten times quicker."""
 
 import html
-import re
 from typing import TYPE_CHECKING, Any
-
-from rich.cells import cell_len
 
 from inspector.core.text import shortened
 from inspector.views.tokens import inert
@@ -59,12 +56,6 @@ def rows_axis(labels: list[str], **options: Any) -> Spec:
         tickfont={"family": MONO, "size": 13},
         **options,
     )
-
-
-def label_width(labels: list[str]) -> int:
-    """In pixels, for the labels of `rows_axis`."""
-    texts = (html.unescape(re.sub("</?[bi]>", "", label)) for label in labels)
-    return 20 + 8 * max(map(cell_len, texts))
 
 
 def panel_titles(*titles: tuple[float, str]) -> list[Spec]:

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from inspector.core.json_paths import format_path
-from inspector.core.text import counted, one_line, percent
+from inspector.core.text import counted, one_line, percent, shortened
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.verdict import MARKS
+from inspector.views.bars import option_bars, step_bars
+from inspector.views.tables import STEP_LABELS, step_cells
 from inspector.views.tokens import inert, label, legible, shading, written_label
 
 if TYPE_CHECKING:
@@ -35,7 +37,9 @@ def templates() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     environment.globals.update(MARKS=MARKS, asset=asset, strip=strip, label=label)
-    environment.globals.update(counted=counted, one_line=one_line)
+    environment.globals.update(counted=counted, one_line=one_line, shortened=shortened)
+    environment.globals.update(step_bars=step_bars, option_bars=option_bars)
+    environment.globals.update(STEP_LABELS=STEP_LABELS, step_cells=step_cells)
     environment.filters.update(percent=percent, path=format_path)
     return environment
 

@@ -15,7 +15,7 @@ from inspector.records.step import Candidate
 from inspector.views.charts import ALLOWED
 from inspector.views.tokens import label, legible
 
-HEADER = ("Token", "Its way through the states", "The engine", "Before the mask", "After it")
+HEADER = ("Token", "Its way through the states", "The engine", "Before mask", "After mask")
 BLOCKED_ROWS = 3
 ALLOWED_ROWS = 5
 UNFOLDED_STATES = 18

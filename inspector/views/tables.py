@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from inspector.core.json_paths import format_path
+from inspector.core.text import percent
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.pressure import field_rows
 from inspector.records.answers import Acceptance, LookedUp, TextCheck
@@ -14,6 +15,19 @@ if TYPE_CHECKING:
 
 GAP_THRESHOLD = 0.3
 DISAGREEING_ROWS = 20
+# What people see of `step_rows`, in order, and under which heading.
+STEP_LABELS = {
+    "step": "Step",
+    "leading_token": "Leading",
+    "leading_score": "Before mask",
+    "generated_token": "Generated",
+    "generated_score": "Before mask",
+    "constrained_score": "After mask",
+    "gap": "Gap",
+    "blocked": "Blocked",
+    "status": "Status",
+    "path": "Path",
+}
 
 
 def frame(rows: Any, **options: Any) -> "pd.DataFrame":
@@ -66,6 +80,14 @@ def legible_rows(trace: Diagnosed) -> list[dict[str, Any]]:
         }
         for row in step_rows(trace)
     ]
+
+
+def step_cells(row: Mapping[str, Any]) -> dict[str, str]:
+    """One of `legible_rows`, as it is printed under `STEP_LABELS`."""
+    return {
+        name: percent(row[name]) if isinstance(row[name], float) else str(row[name])
+        for name in STEP_LABELS
+    }
 
 
 def step_table(trace: Diagnosed) -> "pd.DataFrame":

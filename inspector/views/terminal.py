@@ -9,29 +9,19 @@ from rich.table import Table
 from rich.text import Text
 
 from inspector.core.tasks import Download, Watcher
-from inspector.core.text import one_line, percent
+from inspector.core.text import one_line
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.trials import Trial
 from inspector.diagnosis.verdict import marked
 from inspector.records.finding import Finding
 from inspector.views.charts import ALLOWED, BLOCKED
-from inspector.views.tables import GAP_THRESHOLD, legible_rows
+from inspector.views.tables import GAP_THRESHOLD, STEP_LABELS, legible_rows, step_cells
 from inspector.views.tokens import inert, shading, written_label
 
 SETTINGS_BYTES = 1_500_000  # a download this small is a few settings files
 STYLES = {"harmful": f"bold {BLOCKED}", "suspect": BLOCKED, "clean": f"bold {ALLOWED}"}
-STEP_COLUMNS = {
-    "step": "step",
-    "generated_token": "generated",
-    "generated_score": "p",
-    "leading_token": "leading",
-    "leading_score": "p",
-    "gap": "gap",
-    "constrained_score": "q",
-    "blocked": "blocked",
-    "status": "status",
-}
+STEP_COLUMNS = [name for name in STEP_LABELS if name != "path"]  # to fit 80 characters
 
 
 def show(*parts: RenderableType) -> None:
@@ -58,7 +48,7 @@ def table(
 def trace_view(trace: Diagnosed) -> RenderableType:
     verdict = trace.verdict
     rows = legible_rows(trace)
-    cells = ([_cell(row[key]) for key in STEP_COLUMNS] for row in rows)
+    cells = ([row[name] for name in STEP_COLUMNS] for row in map(step_cells, rows))
     return Group(
         verdict_line(verdict.level, verdict.headline),
         text(" · ".join(verdict.facts), "dim"),
@@ -67,15 +57,11 @@ def trace_view(trace: Diagnosed) -> RenderableType:
         *map(finding_view, trace.findings),
         Padding(_strip(trace), (1 if trace.findings else 0, 0, 1, 0), expand=False),
         table(
-            list(STEP_COLUMNS.values()),
+            [STEP_LABELS[name].lower().replace(" ", "\n") for name in STEP_COLUMNS],
             cells,
             (BLOCKED if row["gap"] > GAP_THRESHOLD else "" for row in rows),
         ),
     )
-
-
-def _cell(value: object) -> str:
-    return percent(value) if isinstance(value, float) else str(value)
 
 
 def heading(title: str) -> Text:

@@ -33,7 +33,7 @@ parts:
     explain: |
       It wants `Here` ({{person.0.leader_p}}), since nobody asked it for JSON. The chance of `{` is
       {{person.0.p}}. But only {{person.0.allowed}} tokens are allowed, and so `{` gets
-      {{person.0.q}}. (Charts write tiny numbers with an e: 1e-06 is one in a million.)
+      {{person.0.q}}. (The bars give it as a percentage: 0.0001% is one in a million.)
 
       Click any token below, or press ← and →, to see its step.
 - title: The key

@@ -57,7 +57,7 @@ parts:
       7 the model got its own first choice. Look for gaps in keys and values, **before** the mistake.
 exercise:
   task: |
-    Fix the prompt, and leave the schema alone. Check in the **Table** tab that the gap at the first
+    Fix the prompt, and leave the schema alone. Check in the table that the gap at the first
     key is gone.
   start: vague
   answer: named

@@ -91,8 +91,9 @@ def output(page):
 
 
 def bars(page):
-    """token label -> (unconstrained, constrained), as the chart holds them."""
-    chart = page.locator(".js-plotly-plot").first
-    labels, left, right = chart.evaluate("c => [c.layout.yaxis.ticktext, c.data[0].x, c.data[1].x]")
-    plain = [re.sub(r"</?[bi]>", "", label) for label in labels]
-    return dict(zip(plain, zip(left, right, strict=True), strict=True))
+    """Token label -> the lengths of its two bars, from 0 to 1, in the first chart on view."""
+    rows = page.locator(".li-bars:visible").first.evaluate(
+        """chart => [...chart.rows].slice(1).map(({cells: [name, ...bars]}) =>
+            [name.textContent, bars.map(bar => Number(bar.style.getPropertyValue("--w")))])"""
+    )
+    return {name: tuple(lengths) for name, lengths in rows}

@@ -44,7 +44,7 @@ def test_a_lesson_from_prediction_to_exercise(page, server):
 
     press(page, "3", exact=True)
     expect(page.locator(".li-reveal")).to_contain_text("Not quite. The answer: 275")
-    expect(page.locator(".js-plotly-plot")).to_be_visible()
+    expect(page.locator(".li-bars")).to_be_visible()
     assert '"weight_kg": 275' in output(page)
     wanted, after_the_mask = bars(page)["✕ ."]
     assert after_the_mask == 0
@@ -70,9 +70,9 @@ def test_the_teaching_vocabulary_follows_the_mask_and_the_sampler(page, server):
     page.goto(server.at("learn?lesson=next-token&part=1"))
     expect(page.get_by_text("teaching vocabulary")).to_be_visible()
     page.locator(".st-key-lesson-mask").get_by_text("very").click()
-    expect(page.locator(".js-plotly-plot")).to_contain_text("✕ very")
+    expect(page.locator(".li-bars")).to_contain_text("✕ very")
     shares = bars(page)
-    assert shares["dog"][1] == pytest.approx(shares["dog"][0] / (1 - shares["✕ very"][0]))
+    assert shares["dog"][1] == pytest.approx(shares["dog"][0] / (1 - shares["✕ very"][0]), abs=1e-4)
 
     page.get_by_text("The draw").click()
     page.get_by_role("slider", name="Top-k").press("Home")

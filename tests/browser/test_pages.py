@@ -47,7 +47,7 @@ def test_it_opens_on_a_recorded_run_with_no_model_and_no_network(page, tmp_path)
     with serving(tmp_path, HF_HOME=str(tmp_path), HF_HUB_OFFLINE="1") as server:
         page.goto(server.url)
         expect(page.get_by_text("Wanted 2.75, got 275")).to_be_visible()
-        expect(page.locator(".js-plotly-plot")).to_have_count(2)
+        expect(page.locator(".li-bars, .li-steps")).to_have_count(2)
         assert not any("torch" in part.path for part in server.process.memory_maps())
         listening = [
             each.laddr.ip for each in server.process.net_connections() if each.status == "LISTEN"
@@ -138,17 +138,14 @@ def test_what_if_look_up_and_the_table(page, server):
     example(page, server, "green")
     page.get_by_text("Without the constraint").click()
     expect(page.locator(".li-notice")).to_contain_text('"green"', timeout=SLOW)
-    press(page, "What if")
+    page.get_by_text("What if", exact=True).click()
     press(page, "Lift the mask here")
     expect(page.locator(".li-run")).to_contain_text("green")
-    page.keyboard.press("Escape")
-    press(page, "Look up")
+    expect(page.locator(".li-run")).to_be_in_viewport(ratio=1)
+    page.locator(".li-run").click(trial=True)  # nothing covers it
+    page.get_by_text("Look up", exact=True).click()
     fill(page, "A token or text at step 5", "yellow")
-    expect(page.get_by_test_id("stPopoverBody").locator("table")).to_contain_text("yellow")
-    page.keyboard.press("Escape")
-    tab(page, "Table")
-    page.get_by_test_id("stDataFrame").last.click(position={"x": 120, "y": 50})
-    expect(page.locator(".li-step")).to_contain_text("Step 0")
+    expect(page.get_by_role("row", name=re.compile("5 yellow"))).to_contain_text("blocked")
     with page.expect_download() as download:
         press(page, "Download CSV")
     assert download.value.path().read_text().startswith("step,generated_token,")
@@ -189,7 +186,7 @@ def test_markup_stays_text_in_the_page_and_in_the_report(page, server, tmp_path)
     expect(page.get_by_role("button", name="Try:").first).to_contain_text(re.compile("<.?script"))
     open_trace(page, server, hostile_trace(), tmp_path / "trace.json")
     expect(page.locator(".li-output")).to_contain_text("</script>")
-    for name in ("Table", "Fields", "Heatmap", "Fixes", "Prompt", "Export"):
+    for name in ("Along the run", "Fields", "Heatmap", "Fixes", "Prompt", "Export"):
         tab(page, name)
         assert (
             page.locator(".katex, [data-testid=stMain] img, [data-testid=stException]").count() == 0
@@ -215,7 +212,7 @@ def test_markup_stays_text_in_the_page_and_in_the_report(page, server, tmp_path)
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
     page.locator("#output [data-step]").nth(2).click()
-    assert f"▶ {HOSTILE[0][:8].replace('<', '&lt;').replace('>', '&gt;')}" in " ".join(bars(page))
+    assert f"▶ {HOSTILE[0]}" in bars(page)
     assert alarms == []
 
 

@@ -50,7 +50,8 @@ def test_a_fault_holds_for_any_model_only_if_the_schema_cannot_say_the_value():
         assert finding.severity == "harmful"
         return finding.reach
 
-    assert (reach(["GBP", "USD"]), reach(["GBP", "CHF"])) == ("This holds for any model.", "")
+    assert reach(["GBP", "USD"]) == "The cause is the constraint, not this model."
+    assert reach(["GBP", "CHF"]) == ""
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import streamlit as st
 
 from inspector.constraints.automaton import Automaton
 from inspector.core.errors import InspectorError
-from inspector.dashboard.ui.browser import token_strip
+from inspector.dashboard.ui.browser import centre_lit_state, token_strip
 from inspector.dashboard.ui.parts import notice, show
 from inspector.dashboard.ui.step_panel import choose_step, chosen_step
 from inspector.diagnosis.diagnosed import Diagnosed
@@ -25,7 +25,9 @@ def automaton_picture(automaton: Automaton, lit: int | None, path: Sequence[int]
     dot = automaton_dot(automaton, lit, path)
     st.html(STYLE)
     where = "" if lit is None else f" State {lit} is the current one."
-    st.graphviz_chart(dot, alt=f"The pattern as {len(automaton.moves)} states.{where}")
+    with st.container(key="wide-states"):
+        st.graphviz_chart(dot, alt=f"The pattern as {len(automaton.moves)} states.{where}")
+        centre_lit_state()
 
 
 def automaton_at(trace: Diagnosed, step: int) -> None:

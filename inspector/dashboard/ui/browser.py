@@ -1,5 +1,6 @@
-"""The two pieces that need JavaScript: the clickable strip, and saving text as it is typed."""
+"""The pieces that need JavaScript. Python says what they show; scripts/ only shows it."""
 
+import secrets
 from collections.abc import Callable
 from functools import cache
 from importlib import resources
@@ -24,6 +25,28 @@ def _component(name: str) -> Callable[..., Any]:
 
 def set_up_page() -> None:
     st.html(f"<style>{asset('style.css')}{_script('page.css')}</style>")
+    _component("history")(key="script-history")
+
+
+def complete_address(**named: str) -> None:
+    """Name in the URL what the page fell back on. Unlike `st.query_params`, it adds no history."""
+    missing = {name: value for name, value in named.items() if st.query_params.get(name) != value}
+    _component("address")(key="script-address", data=missing)
+    st.session_state["address"] = named
+
+
+def change_address(**named: str) -> None:
+    """Streamlit does not learn what `complete_address` added, and would drop it."""
+    st.query_params.update(st.session_state.get("address", {}) | named)
+
+
+def bring_into_view(container: str | None) -> None:
+    """Scroll to the container of that key, or with None to the top. Call it once for each time."""
+    _component("scroll")(key="script-scroll", data={"key": container, "id": secrets.token_hex(4)})
+
+
+def centre_lit_state() -> None:
+    _component("states")(key="script-states")
 
 
 @st.fragment
@@ -47,6 +70,14 @@ def token_strip(trace: Diagnosed, key: str, step: int, on_choose: Callable[[int]
     html = memo("strip-html", trace, lambda: str(strip(trace)))
     _component("strip")(
         key=key,
-        data={"html": html, "step": step},
+        data={"key": key, "html": html, "step": step},
         on_chosen_change=lambda: on_choose(int(st.session_state[key]["chosen"]["step"])),
     )
+
+
+def follow_strip(key: str, views: dict[str, Any]) -> None:
+    """Show the step that the strip of `key` has chosen, from views that are sent in advance.
+
+    They hold nothing that a click changes, so Streamlit sends them only once.
+    """
+    _component("steps")(key=f"{key}-steps", data={"strip": key} | views)

@@ -12,16 +12,17 @@ from inspector.dashboard.lessons.course import Recorded, load_course
 from inspector.dashboard.lessons.lesson import Question
 from inspector.dashboard.lessons.prose import as_html, as_text
 from inspector.dashboard.ui.automaton_panel import strip_with_automaton
+from inspector.dashboard.ui.browser import bring_into_view, complete_address
 from inspector.dashboard.ui.parts import literal, refusals, run_card, show
 from inspector.dashboard.ui.playgrounds import (
     automaton_playground,
     mask_playground,
     sampler_playground,
 )
-from inspector.dashboard.ui.run_tabs import options_view, table_view
 from inspector.dashboard.ui.step_panel import step_view
 from inspector.dashboard.ui.visit import current
 from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.views.tables import GAP_THRESHOLD, legible_rows
 
 LEARN = DASHBOARD / "pages" / "learn.py"
 PLAYGROUNDS = {
@@ -53,6 +54,16 @@ def lesson_page(lessons: Mapping[str, Recorded]) -> None:
             else:
                 exercise_screen(recorded, here.lesson)
         _back_and_next(screens, here)
+        _scroll(here)
+
+
+def _scroll(here: Screen) -> None:
+    """A new screen starts at its top, and a prediction leads to its answer."""
+    arrived = st.session_state.get("screen") != here
+    st.session_state["screen"] = here
+    predicted = st.session_state.pop("predicted", False)
+    if arrived or predicted:
+        bring_into_view(None if arrived else "lesson-answer")
 
 
 def _screen(screens: list[Screen]) -> Screen:
@@ -64,8 +75,7 @@ def _screen(screens: list[Screen]) -> Screen:
     part = named.get("part") or str(visit.draft.get(f"part/{lesson}"))
     here = next((screen for screen in own if str(screen.part) == part), own[0])
     visit.remember(**{"lesson": here.lesson, f"part/{here.lesson}": here.part})
-    if (named.get("lesson"), named.get("part")) != (here.lesson, str(here.part)):
-        _go(here)
+    complete_address(lesson=here.lesson, part=str(here.part))
     return here
 
 
@@ -101,6 +111,7 @@ def _menu(lessons: Mapping[str, Recorded], here: Screen) -> None:
             key="part-menu",
             label_visibility="collapsed",
             required=True,
+            wrap=True,
             on_change=lambda: _go(Screen(here.lesson, st.session_state["part-menu"])),
         )
 
@@ -139,8 +150,9 @@ def part_screen(recorded: Recorded, name: str, number: int) -> None:
             right = predicted == question.answer
             answer = as_text(question.answer, recorded.traces)
             explanation = as_html(question.explain, recorded.traces)
-            st.html(cards.reveal(right, answer, explanation))
-            _views(recorded.traces, question, key)
+            with st.container(key="lesson-answer"):
+                st.html(cards.reveal(right, answer, explanation))
+                _views(recorded.traces, question, key)
 
 
 def _say(recorded: Recorded, text: str, kind: str = "") -> None:
@@ -159,12 +171,17 @@ def _prediction(recorded: Recorded, question: Question, key: str) -> str | None:
                 key=f"{key}/{index}",
                 type="primary" if option == predicted else "secondary",
                 disabled=predicted not in (None, option),
-                on_click=visit.remember,
-                kwargs={key: option},
+                on_click=_predict,
+                args=(key, option),
             )
         if predicted is not None:
             st.button("Ask again", type="tertiary", on_click=visit.remember, kwargs={key: None})
     return predicted
+
+
+def _predict(key: str, option: str) -> None:
+    current().remember(**{key: option})
+    st.session_state["predicted"] = True
 
 
 def _views(traces: Mapping[str, Diagnosed], question: Question, key: str) -> None:
@@ -181,9 +198,9 @@ def _views(traces: Mapping[str, Diagnosed], question: Question, key: str) -> Non
             case "automaton":
                 strip_with_automaton(trace, key, question.step)
             case "table":
-                table_view(trace, choosing=False)
+                show("step_table", legible_rows(trace), GAP_THRESHOLD)
             case "options":
-                options_view(trace)
+                show("options", trace)
     _run_cards({title: traces[run] for title, run in question.beside.items()})
     model = trace.case.model.rpartition("/")[2]
     with st.container(horizontal=True, vertical_alignment="center"):

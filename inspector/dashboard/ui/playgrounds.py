@@ -11,11 +11,10 @@ from inspector.constraints.automaton import Automaton
 from inspector.core.text import percent
 from inspector.dashboard.lessons import teaching
 from inspector.dashboard.ui.automaton_panel import automaton_picture
-from inspector.dashboard.ui.parts import chart, literal, notice, show
+from inspector.dashboard.ui.parts import literal, notice, show
 from inspector.dashboard.ui.visit import current
 from inspector.engines.sandboxed import drawable
-from inspector.views.charts import ALLOWED, BLOCKED, plain
-from inspector.views.figures import paired_bars
+from inspector.views.bars import TITLES, Bars, Row
 from inspector.views.states import way
 from inspector.views.tokens import legible
 
@@ -43,7 +42,7 @@ def mask_playground() -> None:
         _row("4. Renormalise", stages.renormalised),
     ]
     show("table", ["", *teaching.LOGITS, "In all"], rows)
-    _bars(allowed, stages.softmax, stages.renormalised, ("Unconstrained", "Constrained"))
+    _bars(allowed, stages.softmax, stages.renormalised, TITLES)
 
 
 def sampler_playground() -> None:
@@ -83,12 +82,11 @@ def _row(name: str, shares: np.ndarray) -> list[str]:
 def _bars(
     allowed: Collection[str], left: np.ndarray, right: np.ndarray, titles: tuple[str, str]
 ) -> None:
-    labels = [plain(token if token in allowed else f"✕ {token}") for token in teaching.LOGITS]
-    colours = [ALLOWED if token in allowed else BLOCKED for token in teaching.LOGITS]
-    bars = paired_bars(labels, left.tolist(), right.tolist(), colours, titles)
-    for panel in bars["data"]:  # a zero here is exact, not rounded as in a trace
-        panel["text"] = [percent(share) for share in panel["x"]]
-    chart(bars, "teaching-bars")
+    rows = [
+        Row(token, (before, after), "allowed" if token in allowed else "blocked")
+        for token, before, after in zip(teaching.LOGITS, left.tolist(), right.tolist(), strict=True)
+    ]
+    show("bars", Bars(rows, titles, exact=True))
 
 
 def automaton_playground() -> None:

@@ -1,31 +1,22 @@
 """The strip and the chosen step. A fragment, so that a click redraws nothing else."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from inspector.api import jobs
 from inspector.core.errors import InspectorError
 from inspector.core.text import percent
-from inspector.dashboard.ui.browser import token_strip
-from inspector.dashboard.ui.parts import (
-    answer_to,
-    chart,
-    finished,
-    notice,
-    refusals,
-    run_card,
-    show,
-)
+from inspector.dashboard.ui.browser import bring_into_view, change_address, token_strip
+from inspector.dashboard.ui.parts import answer_to, finished, notice, refusals, run_card, show
+from inspector.dashboard.ui.step_views import Look, step_views
 from inspector.dashboard.ui.visit import current
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.step import KEPT
-from inspector.views.figures import bars_spec
-from inspector.views.tables import lookup_table
-from inspector.views.tokens import label
+from inspector.views import tables
+from inspector.views.tokens import label, legible
 
 PINNED = 3
-SHARE = st.column_config.NumberColumn(format="%.4g")
+TABS_OF_A_STEP = ("States", "Heatmap")  # they are outside the fragment, and follow it too
+LOOKED_UP = ("Step", "Token", "Rank", "Before mask", "After mask")
 
 
 def chosen_step(trace: Diagnosed) -> int:
@@ -36,83 +27,99 @@ def chosen_step(trace: Diagnosed) -> int:
 
 
 def choose_step(step: int) -> None:
-    st.query_params["step"] = str(step)
+    change_address(step=str(step))
+
+
+def _clicked(step: int) -> None:
+    choose_step(step)
+    if st.session_state.get("tab") in TABS_OF_A_STEP:
+        st.rerun()
 
 
 @st.fragment
-def step_view(
-    trace: Diagnosed,
-    key: str,
-    step: int | None = None,
-    below: Callable[[Diagnosed, int], None] | None = None,
-) -> None:
-    """The views of Inspect, for any page: strip, bars, and whatever goes `below` them."""
+def step_view(trace: Diagnosed, key: str, step: int | None = None) -> None:
+    """The strip and the bars of Inspect, for a lesson."""
     state = f"step-{key}"
     step = st.session_state.get(state, trace.verdict.step if step is None else step)
     token_strip(
         trace, f"strip-{key}", step, lambda chosen: st.session_state.update({state: chosen})
     )
-    show("legend")
-    show("step", trace, step)
-    chart(bars_spec(trace, step, top=6), f"bars-{key}")
-    if below:
-        below(trace, step)
+    show("legend", trace)
+    step_views(trace, f"strip-{key}", step, Look(top=6, table=False))
 
 
 @st.fragment
 def step_panel(trace: Diagnosed) -> None:
     step = chosen_step(trace)
-    if st.query_params.get("step") != str(step):
-        choose_step(step)
-    token_strip(trace, "strip", step, choose_step)
+    token_strip(trace, "strip", step, _clicked)
     with st.container(horizontal=True, vertical_alignment="center"):
-        show("legend")
+        show("legend", trace)
+        only = st.toggle("All overridden steps", key="overridden", persist_state="session")
         free = st.toggle(
             "Without the constraint",
             key=f"free-{trace.id}",
             disabled=not any(each.masked for each in trace.steps),
         )
-    if free:
-        _without_constraint(trace)
-    show("step", trace, step)
-    bars = st.container()
+    unconstrained, views = st.container(), st.container()
     pins = st.session_state.setdefault(f"pins-{trace.id}", [])
     with st.container(horizontal=True, vertical_alignment="center"):
-        top = st.slider("Tokens shown", 3, KEPT, 8, key="top", width=170, persist_state="session")
+        top = st.slider("Tokens shown", 3, KEPT, 8, key="top", width=130, persist_state="session")
+        threshold = st.slider(
+            "Highlight a gap over",
+            0.0,
+            1.0,
+            tables.GAP_THRESHOLD,
+            0.05,
+            format="percent",
+            key="gap",
+            width=140,
+            persist_state="session",
+        )
         log = st.toggle("Log scale", key="log", persist_state="session")
         st.space("stretch")
         hint = "Keep this step's bars in view beside the next one that you choose"
         st.button(
-            "Unpin" if step in pins else "Pin", help=hint, on_click=_toggle, args=(pins, step)
+            "Unpin" if step in pins else "Pin", help=hint, on_click=_toggle, args=(pins, trace)
         )
-        for name, content in (("What if", _ask_what_if), ("Look up", _look_up)):
-            if (popover := st.popover(name, key=name, on_change="rerun")).open:
-                with popover:
-                    content(trace, step)
-    with bars:
-        _bars(trace, sorted({*pins, step}), step, top, log)
-    _branch(trace)
+        tool = st.segmented_control(
+            "At this step",
+            ("What if", "Look up"),
+            key="tool",
+            label_visibility="collapsed",
+            on_change=_show_tool,
+        )
+        st.download_button(
+            "Download CSV",
+            lambda: tables.to_csv(tables.step_table(trace)),
+            "steps.csv",
+            "text/csv",
+            on_click="ignore",
+        )
+    with views:
+        step_views(trace, "strip", step, Look(top, log, threshold, only, tuple(pins)))
+    if free:
+        with unconstrained:
+            _without_constraint(trace)
+    with st.container(key="tools"):
+        if tool:
+            with st.container(border=True):
+                (_ask_what_if if tool == "What if" else _look_up)(trace, step)
+        _branch(trace)
+        if st.session_state.pop("tool-used", False):
+            bring_into_view("tools")
 
 
-def _toggle(pins: list[int], step: int) -> None:
+def _show_tool() -> None:
+    st.session_state["tool-used"] = True
+
+
+def _toggle(pins: list[int], trace: Diagnosed) -> None:
+    step = chosen_step(trace)  # the bars on view may be newer than the button
     if step in pins:
         pins.remove(step)
     else:
         pins.append(step)
         del pins[:-PINNED]
-
-
-def _bars(trace: Diagnosed, steps: list[int], chosen: int, top: int, log: bool) -> None:
-    for row in range(0, len(steps), 2):
-        for column, step in zip(st.columns(min(2, len(steps))), steps[row : row + 2], strict=False):
-            with column:
-                if len(steps) > 1:
-                    before = trace.text[: trace.offsets[step]][-30:]
-                    show("faint", f"Step {step}, after “{before}”")
-                chart(
-                    bars_spec(trace, step, top=top, log=log),
-                    "bars" if step == chosen else f"bars-{step}",
-                )
 
 
 def _without_constraint(trace: Diagnosed) -> None:
@@ -139,17 +146,18 @@ def _ask_what_if(trace: Diagnosed, step: int) -> None:
         each = candidates[token]
         return f"{label(trace, token)}   {percent(each.score)}{'' if each.allowed else ', blocked'}"
 
-    token = st.selectbox(
-        f"Another token at step {step}",
-        others,
-        format_func=described,
-        key=f"force-{trace.id}-{step}",
-    )
-    text = st.text_input("Or any text", key=f"force-text-{trace.id}-{step}")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        token = st.selectbox(
+            f"Another token at step {step}",
+            others,
+            format_func=described,
+            key=f"force-{trace.id}-{step}",
+            width=260,
+        )
+        text = st.text_input("Or any text", key=f"force-text-{trace.id}-{step}", width=200)
+        forcing = st.button("Force it", type="primary", on_click=_show_tool)
+        lifting = st.button("Lift the mask here", on_click=_show_tool)
     st.caption("After a blocked token the engine has no state, so the mask is lifted from there.")
-    with st.container(horizontal=True):
-        forcing = st.button("Force it", type="primary")
-        lifting = st.button("Lift the mask here")
     if forcing or lifting:
         with refusals():
             force = (text or token) if forcing else None
@@ -168,14 +176,19 @@ def _branch(trace: Diagnosed) -> None:
 
 
 def _look_up(trace: Diagnosed, step: int) -> None:
-    if text := st.text_input(f"A token or text at step {step}", key="look-up", width=460):
-        key = f"look-up-{trace.id}-{step}-{text}"
-        with refusals():
-            if found := answer_to(key, jobs.LookUp(trace, step, text)):
-                table = lookup_table(found, step).drop(columns="token_idx")
-                names = {"score": "p", "constrained_score": "q"}
-                st.dataframe(
-                    table.rename(columns=names),
-                    hide_index=True,
-                    column_config={"p": SHARE, "q": SHARE},
-                )
+    name = f"A token or text at step {step}"
+    if not (text := st.text_input(name, key="look-up", width=460, on_change=_show_tool)):
+        return
+    with refusals():
+        if found := answer_to(f"look-up-{trace.id}-{step}-{text}", jobs.LookUp(trace, step, text)):
+            rows = [
+                [
+                    index,
+                    legible(each.piece),
+                    f"{each.rank:,}",
+                    percent(each.score),
+                    percent(each.constrained_score) if each.allowed else "✕ blocked",
+                ]
+                for index, each in enumerate(found, step)
+            ]
+            show("table", LOOKED_UP, rows)

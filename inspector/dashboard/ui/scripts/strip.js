@@ -1,4 +1,5 @@
 // The output as navigation: click a token, or use the arrow keys anywhere outside a field.
+// steps.js follows it, through the event "li-step" and the root's `step` and `choose`.
 export default function ({ parentElement, data, setStateValue }) {
   let root = parentElement.querySelector(".li-output");
   if (!root) {
@@ -11,6 +12,8 @@ export default function ({ parentElement, data, setStateValue }) {
     root.innerHTML = root.html = data.html;
     root.awaited = undefined;
   }
+  root.dataset.strip = data.key;
+  root.choose = choose;
   const tokens = root.querySelectorAll("[data-step]");
 
   function mark(step) {
@@ -20,12 +23,14 @@ export default function ({ parentElement, data, setStateValue }) {
     token.classList.add("chosen");
     const below = token.offsetTop - strip.scrollTop;
     if (below < 0 || below > strip.clientHeight - 30) strip.scrollTop = token.offsetTop - 60;
+    document.dispatchEvent(new CustomEvent("li-step", { detail: data.key }));
   }
   function choose(step) {
     if (!tokens[step]) return;
     mark((root.awaited = step));
-    root.asked = Date.now();
-    setStateValue("chosen", { step, at: root.asked });
+    const at = (root.asked = Date.now());
+    // Telling the server sets Streamlit to work in the browser too, so the step is painted first.
+    requestAnimationFrame(() => setTimeout(() => setStateValue("chosen", { step, at })));
   }
   // The answer to an earlier key press must not pull the mark back.
   if (root.awaited === undefined || root.awaited === data.step || Date.now() - root.asked > 3000) {
