@@ -148,7 +148,7 @@ def test_what_if_look_up_and_the_table(page, server):
     expect(page.get_by_role("row", name=re.compile("5 yellow"))).to_contain_text("blocked")
     with page.expect_download() as download:
         press(page, "Download CSV")
-    assert download.value.path().read_text().startswith("step,generated_token,")
+    assert download.value.path().read_text("utf-8").startswith("\ufeffstep,generated_token,")
 
 
 def test_the_receipt_picture_runs_with_findings(page, server):
