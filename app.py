@@ -27,11 +27,12 @@ def main() -> None:
     with st.container(key="script-tab"):
         browser.follow_tab()
     dialogs.draw_open_dialog()
-    with st.sidebar:
-        if page.title == "Suite":  # there it holds a template, which the whole page depends on
-            editor(runs=False)
-        elif page.title != "Learn":
-            st.fragment(editor)(runs=True)
+    if page.title != "Learn":
+        with st.sidebar:
+            if page.title == "Suite":  # there it holds a template, which the whole page depends on
+                editor(runs=False)
+            else:
+                st.fragment(editor)(runs=True)
     top = st.container()
     with parts.refusals():
         page.run()

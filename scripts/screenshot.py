@@ -14,7 +14,7 @@ if __name__ == "__main__":
         sync_playwright() as driver,
     ):
         browser = driver.chromium.launch(executable_path=chromium_path())
-        page = browser.new_page(viewport={"width": 1280, "height": 660})
+        page = browser.new_page(viewport={"width": 1280, "height": 740})
         page.goto(server.url)
         page.wait_for_selector(".li-bars")
         page.wait_for_timeout(2000)

@@ -91,6 +91,7 @@ def test_a_typed_case_runs_and_its_bars_hold_the_model_s_numbers(page, server):
     page.reload()
     expect(page.locator(".li-step")).to_contain_text("Step 3")
     page.get_by_role("link", name="Learn").click()
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
     settle(page)
     page.get_by_role("link", name="Inspect").first.click()
     expect(page.get_by_role("textbox", name="Prompt", exact=True)).to_have_value("Half a thought")

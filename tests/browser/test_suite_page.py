@@ -46,6 +46,11 @@ def test_from_an_upload_to_a_fix_that_passes(page, room, tmp_path):
     assert "275" in output(page)
     expect(page.get_by_text("Row 1 of a suite. $.weight_kg: Expected 2.75")).to_be_visible()
     expect(page.get_by_text("Out of date")).to_be_hidden()
+    press(page, "Edit this row's case")
+    prompt = page.get_by_role("textbox", name="Prompt", exact=True)
+    expect(prompt).to_have_value(PROMPT.replace("{{kg}}", "2.75"))
+    press(page, "Undo")
+    expect(prompt).to_have_value(PROMPT)
 
     page.get_by_role("link", name="Suite").click()
     expect(verdict).to_contain_text("The suite fails")

@@ -12,13 +12,14 @@ import streamlit as st
 from inspector.core import files
 from inspector.core.text import counted, one_line, shortened
 from inspector.dashboard.tickets import Ticket
-from inspector.dashboard.ui.parts import show
+from inspector.dashboard.ui.parts import notice, show
 from inspector.dashboard.ui.visit import Visit, current
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.case import Case
 from inspector.records.settings import CONSTRAINT_KEYS
 
 SHOWN_CHARACTERS = 6_000
+RESTORE = "Put this case in the editor"
 EDITOR_CHANGED = "The editor holds another case. What follows is of the case above."
 
 
@@ -56,15 +57,22 @@ def case_of_job(ticket: Ticket[Any] | None, key: str) -> None:
 
 def case_of_run(trace: Diagnosed, key: str) -> None:
     visit = current()
+    case = visit.asked(trace)
     if row := visit.store.suite_row(trace.id):
         expected = " ".join(row.expected) or "It has no expected value."
-        show("notice", f"Row {row.number} of a suite. {expected}", "")
-    _named_and_marked(visit.asked(trace), key, visit.fingerprints_of_run(trace))
+        with st.container(horizontal=True, vertical_alignment="center", key=f"row-{key}"):
+            notice(f"Row {row.number} of a suite. {expected}")
+            hint = "In place of the template, which Undo brings back"
+            if st.button("Edit this row's case", key=f"edit-row-{key}", type="tertiary", help=hint):
+                _restore(case)
+                st.rerun()
+    _named_and_marked(case, key, visit.fingerprints_of_run(trace))
 
 
 def _named_and_marked(case: Case, key: str, fingerprints: set[str]) -> None:
-    def restore() -> None:
-        current().bring_in(case, "putting a result's case in the editor")
-
     name_case(case)
-    stale_mark(key, fingerprints, EDITOR_CHANGED, "Put this case in the editor", restore)
+    stale_mark(key, fingerprints, EDITOR_CHANGED, RESTORE, lambda: _restore(case))
+
+
+def _restore(case: Case) -> None:
+    current().bring_in(case, "putting a result's case in the editor")

@@ -53,7 +53,12 @@ export default function ({ parentElement, data }) {
     const top = row.offsetTop - box.scrollTop;
     if (top < heading || top + row.offsetHeight > box.clientHeight) {
       const first = row.parentElement.rows[Math.max(0, row.sectionRowIndex - ROWS_ABOVE)];
-      box.scrollTop = first.offsetTop - heading;
+      const wanted = first.offsetTop - heading, table = row.closest("table");
+      // Near the end the box cannot scroll that far. Some room below keeps its top row whole.
+      table.style.marginBottom = 0;
+      const lacking = Math.max(0, wanted - (box.scrollHeight - box.clientHeight));
+      table.style.marginBottom = `${lacking % row.offsetHeight}px`;
+      box.scrollTop = wanted;
     }
   }
 
