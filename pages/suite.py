@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from inspector.dashboard.ui import suite_form
+from inspector.dashboard.ui import suite_runs
 from inspector.dashboard.ui.parts import refusals
+from inspector.dashboard.ui.suite_draft import load_sample
+from inspector.dashboard.ui.suite_form import inputs_form
 from inspector.dashboard.ui.suite_results import results, show_suite
 from inspector.dashboard.ui.visit import current
 
@@ -16,19 +18,19 @@ with st.container(horizontal=True, vertical_alignment="center"):
     running = st.button("Run the suite", type="primary")
 with st.container(), refusals():
     if sample:
-        suite_form.load_sample(visit)
-        suite_form.run_changed(visit)
+        load_sample(visit)
+        suite_runs.run_changed(visit)
     if running:
-        suite_form.run_typed(visit)
+        suite_runs.run_typed(visit)
         st.rerun()
 
-suite = suite_form.last_run(visit)
+suite = suite_runs.last_run(visit)
 with st.container():
     if suite is None:
         show_suite("welcome")
 # Each new run folds the form away, since results come first.
 form_key = f"suite-form-{visit.draft.get('suite', {}).get('key')}"
 with st.expander("Inputs, variants and rules", expanded=suite is None, key=form_key):
-    suite_form.inputs_form(visit)
+    inputs_form(visit)
 if suite:
     results(visit, suite)

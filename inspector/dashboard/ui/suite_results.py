@@ -10,11 +10,11 @@ from inspector.core.errors import InspectorError
 from inspector.core.text import counted, quote
 from inspector.dashboard.matching import fingerprint
 from inspector.dashboard.run_store import SuiteRow
-from inspector.dashboard.ui import suite_form
+from inspector.dashboard.ui import suite_runs
 from inspector.dashboard.ui.applying import apply_fix
 from inspector.dashboard.ui.findings_panel import ruling_buttons
 from inspector.dashboard.ui.parts import finished, literal, notice, refusals, show
-from inspector.dashboard.ui.suite_form import FIX_JOB, row_owner
+from inspector.dashboard.ui.suite_runs import FIX_JOB, row_owner
 from inspector.dashboard.ui.visit import Visit, current, memo
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.rulings import ruling_on
@@ -43,9 +43,9 @@ def show_suite(name: str, *arguments: Any) -> None:
 
 
 def results(visit: Visit, suite: Suite) -> None:
-    ticket = visit.ticket(suite_form.JOB)
+    ticket = visit.ticket(suite_runs.JOB)
     with st.container():
-        suite_form.mark_if_edited(visit, suite)
+        suite_runs.mark_if_edited(visit, suite)
     with st.container():
         if ticket and ticket.state not in ("stopped", "cut"):  # those can be resumed
             finished(ticket)
@@ -89,7 +89,7 @@ def _resume(visit: Visit, result: Standings) -> None:
             resuming = st.button("Resume", type="primary")
         if resuming:
             with refusals():
-                suite_form.start(visit, result.suite)
+                suite_runs.start(visit, result.suite)
                 st.rerun()
 
 
@@ -122,7 +122,7 @@ def _findings(visit: Visit, result: Standings, scorecard: Scorecard, version: Ha
         _mappings(visit, group, index)
         if chosen is not None:
             with refusals():
-                suite_form.start(visit, with_fixes(result.suite, [offered[chosen]]), FIX_JOB)
+                suite_runs.start(visit, with_fixes(result.suite, [offered[chosen]]), FIX_JOB)
                 visit.remember(suite_fix=[index, offered[chosen].title])
         for fix in offered:
             if visit.draft.get("suite_fix") == [index, fix.title]:
@@ -156,7 +156,7 @@ def _mappings(visit: Visit, group: Group, index: int) -> None:
             right = ruling_buttons(mapped.finding, f"suite-{index}-{number}")
         if right is not None:
             visit.add_ruling(ruling_on(mapped.finding, right))
-            suite_form.run_changed(visit)
+            suite_runs.run_changed(visit)
     if unshown := group.mappings[MAPPINGS:]:
         show("faint", f"And {len(unshown):,} rarer ones, which the result file lists.")
 
@@ -197,7 +197,7 @@ def _trial(visit: Visit, suite: Suite, fix: Fix, version: Hashable) -> None:
     if applying:
         with refusals():
             apply_fix(visit, fix, suite.case)
-            suite_form.run_changed(visit)
+            suite_runs.run_changed(visit)
     st.code(fix.diff(suite.case), "diff", wrap_lines=True)
     if (ticket := visit.ticket(FIX_JOB)) and not finished(ticket):
         return

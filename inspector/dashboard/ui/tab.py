@@ -113,5 +113,5 @@ def _from_one_draft(owner: str, old: Mapping[str, Any]) -> dict[str, Any]:
     if name := values.pop("suite_upload", None):
         values["suite_table"] = {"name": name, "key": digest(owner, "upload")}
     if values.pop("suite_run", None):
-        values["suite"] = {"key": digest(owner, "last run"), "typed": ""}
+        values["suite"] = {"key": digest(owner, "last run"), "typed": []}
     return values
