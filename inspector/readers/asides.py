@@ -5,43 +5,48 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
 from inspector.diagnosis.values import numbers, units
-from inspector.readers.header import column_key
+from inspector.readers.header import EXPECTED, column_key
 
 Cells = Mapping[str, str]
 FOOT_ROWS = 5  # a sum is worked out only for so many at the end
-_TOTAL = re.compile(
+_SUM = (
     r"(?:grand |sub-? ?|sous-)?(?:totals?|totale|totaal|totalt|totaux|sum|summe|summa|suma|somme"
-    r"|soma|(?:ins)?gesamt(?:summe|ergebnis)?|zwischensumme|ergebnis|razem|итого|合計|合计"
-    r"|average|mean|mittelwert|durchschnitt|moyenne)(?:[\s:(].{0,20})?",
-    re.IGNORECASE,
+    r"|soma|(?:ins)?gesamt\w{0,20}|zwischensumme|ergebnis|razem|итого|合計|合计)"
 )
+_MEAN = r"average|mean|mittelwert|durchschnitt|moyenne"
+_LABEL = re.compile(rf"(?i)(?:(?P<sum>{_SUM})|{_MEAN})(?: ?\([^()]{{1,12}}\))? ?:?")
 
 
 def asides(rows: Sequence[Cells], needed: Sequence[str]) -> Iterator[tuple[int, bool, str]]:
     """Each row's index, whether it is surely no input, and what it is taken for."""
     used = set(map(column_key, needed))
+    filled = [{name: cell.strip() for name, cell in row.items() if cell.strip()} for row in rows]
+    labels = [_label_of(cells) for cells in filled]
+    foot = len(rows)  # from here on, every row has a label
+    while foot > max(0, len(rows) - FOOT_ROWS) and labels[foot - 1]:
+        foot -= 1
     inputs: list[Cells] = []
-    for index, row in enumerate(rows):
-        filled = {name: cell.strip() for name, cell in row.items() if cell.strip()}
-        has_input = any(column_key(name) in used for name in filled)
-        is_foot = index >= len(rows) - FOOT_ROWS
-        is_total = _is_labelled_total(filled)
+    for index, (row, cells, label) in enumerate(zip(rows, filled, labels, strict=True)):
+        has_input = any(column_key(name) in used for name in cells)
+        is_last_sum = label and label["sum"] and index >= foot
         if len(row) > 1 and all(name.split() == cell.split() for name, cell in row.items()):
             yield index, True, "the header again"
-        elif index == 0 and not has_input and len(rows) > 1 and _are_units(filled, rows[1]):
+        elif index == 0 and not has_input and len(rows) > 1 and _are_units(cells, rows[1]):
             yield index, True, "a row of units"
-        elif is_total and (not has_input or (is_foot and _adds_up(filled, inputs))):
+        elif (label and not has_input) or (is_last_sum and _adds_up(cells, inputs)):
             yield index, True, "a row of totals"
         else:
             inputs.append(row)
-            if is_total and index == len(rows) - 1:
+            if label and (label["sum"] or index >= foot):
                 yield index, False, "a row of totals"
 
 
-def _is_labelled_total(filled: Cells) -> bool:
-    """Whether such a word is all that the row holds beside numbers."""
-    labels = [cell for cell in filled.values() if _TOTAL.fullmatch(cell)]
-    return len(labels) == 1 and all(cell in labels or _amount(cell) for cell in filled.values())
+def _label_of(filled: Cells) -> re.Match[str] | None:
+    """A word such as Total, if all else in the row starts with a number. An answer is no label."""
+    words = [name for name, cell in filled.items() if not re.match(r"\W{0,3}\d", cell)]
+    if len(words) != 1 or EXPECTED.fullmatch(words[0]):
+        return None
+    return _LABEL.fullmatch(filled[words[0]])
 
 
 def _amount(cell: str, point: str = "") -> list[Decimal]:
@@ -70,6 +75,8 @@ def _adds_up(filled: Cells, above: Sequence[Cells]) -> bool:
 def _is_sum(cell: str, above: Sequence[str], point: str) -> bool:
     (total,) = _amount(cell, point)
     terms = [value for each in above for value in _amount(each.strip(), point) if value]
+    if [*terms, total] == list(range(1, len(terms) + 2)):  # ids or grades: 1, 2, 3
+        return False
     rounding = Decimal("0.5").scaleb(int(total.as_tuple().exponent))
     return len(terms) > 1 and abs(sum(terms) - total) <= rounding
 

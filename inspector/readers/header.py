@@ -39,6 +39,19 @@ class Header(NamedTuple):
         return any(map(EXPECTED.fullmatch, self.names))
 
     @property
+    def names_an_answer(self) -> bool:
+        """Unlike a cell such as "Expected Friday"."""
+        return any(EXPECTED.fullmatch(name) and " " not in name for name in self.names)
+
+    @property
+    def has_number(self) -> bool:
+        return any(map(_is_number, self.names))
+
+    def is_short_for(self, other: "Header") -> bool:
+        """As a title is, which a spreadsheet pads with empty cells."""
+        return len(self.names) < len(other.names) or not self.names[-1]
+
+    @property
     def has_sentence(self) -> bool:
         return any(len(name.split()) >= SENTENCE_WORDS for name in self.names)
 
@@ -73,14 +86,17 @@ def find_header(lines: list[str], needed: Sequence[str]) -> Header:
     for later in rows:
         if later.start < header.end or not _heads_a_table(later, rows):
             continue
-        is_wider = len(later.columns) > len(header.columns)
-        adds_expected = later.has_expected and not header.has_expected
+        is_wider = len(later.columns) > len(header.columns) and header.is_short_for(later)
+        adds_expected = later.names_an_answer and not header.has_expected
+        is_next = later.start == _below(header, rows)[0].start
         if later not in fitting:
             if is_wider and adds_expected and not later.has_sentence:
                 raise no_header(later.columns, needed)
-        elif adds_expected or (is_wider and not header.has_expected):
+        elif header.has_expected:
+            continue
+        elif is_wider or (is_next and (adds_expected or _names_numbers(later, rows))):
             header = later
-        elif header.has_sentence and not (header.has_expected or later.has_sentence):
+        elif is_next and header.has_sentence and not (later.has_sentence or later.has_number):
             raise InspectorError(
                 f"The header could be '{', '.join(header.columns)}' or "
                 f"'{', '.join(later.columns)}'. If the first is a title, delete it. If it is the "
@@ -104,8 +120,23 @@ def _rows(lines: list[str]) -> Iterator[Header]:
 
 def _heads_a_table(row: Header, rows: list[Header]) -> bool:
     """It has several names, does not start with a number, and most rows below are as wide."""
-    if len(row.columns) < 2 or re.fullmatch(r"[-\d.,]+", row.columns[0]):
+    if len(row.columns) < 2 or _is_number(row.columns[0]):
         return False
-    below = (each for each in rows if each.separator == row.separator and each.start >= row.end)
-    widths = [len(each.names) for each in below if each.columns]
+    widths = [len(each.names) for each in _below(row, rows)]
     return widths[:1] == [len(row.names)] and 2 * widths.count(len(row.names)) > len(widths)
+
+
+def _names_numbers(row: Header, rows: list[Header]) -> bool:
+    """Whether it has only words, where every row below has a number in one column."""
+    below = [each.names for each in _below(row, rows) if len(each.names) == len(row.names)]
+    has_numbers = any(all(map(_is_number, column)) for column in zip(*below, strict=True))
+    return has_numbers and all(row.names) and not row.has_number
+
+
+def _below(row: Header, rows: list[Header]) -> list[Header]:
+    alike = (each for each in rows if each.separator == row.separator and each.columns)
+    return [each for each in alike if each.start >= row.end]
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"-?\d[-\d.,/: ]*+", cell))

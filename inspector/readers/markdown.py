@@ -52,7 +52,8 @@ def unfenced(text: str) -> str:
         return text
     opening, closing = fences
     before = "\n".join(lines[:opening])
-    if _is_in_a_string(before) or re.search(r"(?m)^[a-z_]++: \S", before):  # Python, or YAML
+    is_in_a_cell, is_in_yaml = before.count('"') % 2, re.search(r"(?m)^[a-z_]++: \S", before)
+    if _is_in_a_string(before) or is_in_a_cell or is_in_yaml:
         return text
     return "\n" * (opening + 1) + "".join(f"{line}\n" for line in lines[opening + 1 : closing])
 

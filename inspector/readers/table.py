@@ -207,9 +207,8 @@ def _without_asides(rows: list[Input], needed: Sequence[str]) -> tuple[list[Inpu
         if is_sure:
             left_out.add(index)
     notes = [
-        f"Left out, as {what}: {one_line(', '.join(listed).lower(), 400)}."
-        if is_sure
-        else f"{listed[0]} is run, though it may be {what}. If it is, delete it."
+        f"{'Left out, as' if is_sure else 'Run, though it may be'} {what}: "
+        f"{one_line(', '.join(listed).lower(), 400)}."
         for (is_sure, what), listed in places.items()
     ]
     return [row for index, row in enumerate(rows) if index not in left_out], notes

@@ -22,12 +22,13 @@ from inspector.diagnosis.values.kinds import Cues
 from inspector.diagnosis.values.wording import plain
 from inspector.readers.table import Input, Inputs
 from inspector.records.case import Case
-from inspector.suite.conventions import Conventions, date_in, number_in
+from inspector.suite.conventions import Ambiguous, Conventions, date_in, number_in
 from inspector.suite.expected import expectations
 
 # TRUE and FALSE, as a spreadsheet in another language saves them.
 _TRUE = "wahr vrai verdadero vero verdadeiro waar prawda pravda sant sann sand tosi igaz истина"
 _FALSE = "falsch faux falso onwaar fałsz nepravda falskt usann falsk epätosi hamis ложь"
+_DATE_KEYS = ("date", "day", "due", "deadline", "birthday", "dob", "born", "datum")
 _SAVED_TRUTHS = dict.fromkeys(_TRUE.split(), "true") | dict.fromkeys(_FALSE.split(), "false")
 
 
@@ -72,6 +73,8 @@ class _Column:
         if field.options and not self.options and not self.types:
             self.types = {"boolean" if isinstance(o, bool) else "number" for o in field.options}
         self.is_number = bool(self.types) and self.types <= {"integer", "number"}
+        self.is_date = self.cues.format.startswith("date") or self.cues.asks(*_DATE_KEYS)
+        self.is_any_text = self.types == {"string"} and not (self.is_date or self.options)
         self.misfit = ""  # a note on the first cell that is not of the field's type
         self._read: dict[tuple[type, str], str] = {}
 
@@ -84,15 +87,25 @@ class _Column:
         return self._read[key]
 
     def _typed(self, row: Input, conventions: Conventions) -> str:
-        cell = row.cells[self.name]
-        text = unicodedata.normalize("NFC", cell).strip()
+        text = unicodedata.normalize("NFC", row.cells[self.name]).strip()
         if text in self.options or (self.types and self.types <= {"array", "object"}):
             return text
         if truth := self._truth(text):
             return truth
         if self.cues.asks("version"):
             return text
+        try:
+            return self._respelled(text, row, conventions)
+        except Ambiguous:
+            if self.is_any_text:  # it is compared as it was typed
+                return text
+            raise
+
+    def _respelled(self, text: str, row: Input, conventions: Conventions) -> str:
+        cell = row.cells[self.name]
         if date := date_in(text):
+            if not (self.is_date or re.search(r"\d{4}", text)):  # 10.11.12 may be any code
+                return text
             typed = date.before + conventions.reading(date_in, date, row, self.name) + date.after
             return self._option(typed) or typed
         if (number := number_in(cell)) is None:

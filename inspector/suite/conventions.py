@@ -23,6 +23,10 @@ _MARK_BESIDE = {";": ",", ",": ".", "|": "."}
 _HOW = "Set the table's locale, as in `locale: de_DE` or `locale: en_US` (--locale on the command)."
 
 
+class Ambiguous(InspectorError):
+    pass
+
+
 class Spelled(NamedTuple):
     """A number or a date in a cell, as each convention that can read it would."""
 
@@ -104,7 +108,7 @@ class Conventions:
         votes = stated or (set() if is_hearsay else shown | hinted)
         if len(votes) != 1:
             way = "Write it as the first or the second." if self.locale else _HOW
-            raise InspectorError(f"{cell} could be {' or '.join(spelled.readings.values())}. {way}")
+            raise Ambiguous(f"{cell} could be {' or '.join(spelled.readings.values())}. {way}")
         reading = spelled.readings[min(votes)]
         if stated and own and not stated & own:
             why = f"as the locale {self.locale} has it, though the column's other cells differ."

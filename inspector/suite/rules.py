@@ -8,7 +8,14 @@ from pydantic import ConfigDict, Field, with_config
 
 from inspector.constraints.lookup import Lookup
 from inspector.core.errors import InspectorError
-from inspector.core.json_paths import covers, field_path, format_path, parse_path, with_first_items
+from inspector.core.json_paths import (
+    JsonPath,
+    covers,
+    field_path,
+    format_path,
+    parse_path,
+    with_first_items,
+)
 from inspector.records.case import Case
 from inspector.records.finding import Finding, Kind
 from inspector.records.settings import Ruling
@@ -63,9 +70,7 @@ class Accept:
             if types and ("array" if isinstance(name, int) else "object") not in types:
                 return f"{format_path(holder)} is of type {' or '.join(sorted(types))}."
             keys = lookup.keys_beside((*holder, name)) if isinstance(name, str) else []
-            others = ("additionalProperties", "patternProperties")
-            is_open = any(each for key in others for each in lookup.settings(holder, key))
-            if keys and name not in keys and not is_open:
+            if keys and name not in keys and not _may_have_more(lookup, holder, name):
                 close = difflib.get_close_matches(str(name).lower(), keys, 1)
                 hint = f" Did you mean '{close[0]}'?" if close else ""
                 return (
@@ -84,3 +89,10 @@ class Thresholds:
     max_harmful: Fraction | None = None
     min_accuracy: Fraction | dict[str, Fraction] | None = None  # of every field, or by field
     tolerance: Fraction = 0.0  # how much worse than the baseline a share may be
+
+
+def _may_have_more(lookup: Lookup, holder: JsonPath, name: str | int) -> bool:
+    """Whether an object's rules speak of keys beyond its `properties`."""
+    others = ("additionalProperties", "patternProperties", "then", "else", "dependentSchemas")
+    settings = (each for keyword in others for each in lookup.settings(holder, keyword))
+    return any(each is not False for each in settings) or lookup.is_required((*holder, name))

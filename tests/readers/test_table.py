@@ -83,6 +83,12 @@ def test_a_short_western_file_is_decoded_exactly(cell, encoding):
         "Note;weights are in kg\nnote;expected\na;2\n",
         "note,kind\na,note\nb,other\n",
         "id,note,kind\n1,a,note\n2,b,other\n",
+        "Note;weights in kg\nid;note\n1;a\n2;b\n",
+        "note,tag,status\na,task,done\nb,note,expected\nc,task,done\n",
+        "note,tag,status\na,note,Expected Friday\nc,task,done\n",
+        "note\na\nLate, expected Monday\nThanks, all good\nSorry, no\n",
+        "note,channel,Date of first contact\na,note,2024-01-01\nb,phone,2024-01-02\n",
+        ",note,type\n0,a,note\n1,b,image\n2,c,audio\n",
     ],
 )
 def test_a_title_or_a_row_with_a_placeholders_word_is_no_header(table):
@@ -94,7 +100,15 @@ def test_a_title_or_a_row_with_a_placeholders_word_is_no_header(table):
     [
         ("Total;;3,75", 2, "Left out, as a row of totals: line 4."),
         (";Summe:;3,75 kg", 2, "Left out, as a row of totals: line 4."),
-        (";Total;9", 3, "Line 4 is run, though it may be a row of totals. If it is, delete it."),
+        (";Total;9", 3, "Run, though it may be a row of totals: line 4."),
+        (";Gesamtgewicht;3,75", 2, "Left out, as a row of totals: line 4."),
+        ("2 boxes;Total;9", 3, "Run, though it may be a row of totals: line 4."),
+        (";Subtotal;3,75\n3;c;1", 4, "Run, though it may be a row of totals: line 4."),
+        (";Average;3,75\n3;c;1", 4, None),
+        ("3;Total;", 3, "Run, though it may be a row of totals: line 4."),
+        ("3;Total rubbish;", 3, None),
+        (";Total: 3,75 EUR;3,75", 3, None),
+        ("3;3;total", 3, None),
         ("3;Total loss;claim", 3, None),
         ("3;;3,75", 3, None),
     ],
@@ -118,6 +132,11 @@ def test_one_column_keeps_its_commas():
     assert cells("note\nTwo boxes, 3 kg\nnote, and more\nlast") == [
         ["Two boxes, 3 kg"], ["note, and more"], ["last"],
     ]  # fmt: skip
+
+
+def test_a_code_block_in_a_cell_is_part_of_the_cell():
+    cell = "Fix this:\n```python\nnote\nx = 1\n```\nthanks"
+    assert cells(f'note,expected\n"{cell}",1\nd,2\n') == [[cell, "1"], ["d", "2"]]
 
 
 def test_plain_tsv_keeps_its_quotes():
@@ -176,7 +195,7 @@ def test_a_bad_row_stands_alone(data, problem):
         (b"note\n\x81\x8d", "not UTF-8 or Windows-1252"),
         (b"\xef\xbb\xbfnote\nK\xf6ln", "not UTF-8 or Windows-1252"),
         ("Note;weights are in kg;\nid;text;expected\n1;a;2", "Their columns are: id, text"),
-        ("Note;weights are in kg\nid;note\n1;a", "The header could be"),
+        ("Note;weights are in kg\nid;note\nx;a", "The header could be"),
         (b"PK\x03\x04broken", "not an .xlsx workbook"),
         (workbook([["note"], ["=1+1"]]), "formula in A2 has no saved result"),
     ],

@@ -88,6 +88,8 @@ def test_a_table_saved_by_libreoffice_gives_the_same_suite(locale, kind):
         ("ok", ["WAHR", "VRAI", "1", "Yes"], {}, ["true"] * 4),
         ("ok", ["FALSCH", "faux", "0", "nein"], {}, ["false"] * 4),
         ("code", ["007", "555 123 456", "WAHR", "1"], {}, ["007", "555 123 456", "WAHR", "1"]),
+        ("code", ["20-45-77", "11-02-03", "10.11.12"], {}, ["20-45-77", "11-02-03", "10.11.12"]),
+        ("code", ["$1,200"], {"separator": ","}, ["$1,200"]),
         ("x", ["TRUE", "FAUX"], {"choices": ["true", "false"]}, ["true", "false"]),
         ("x", ["0,50", "1,000"], {"choices": ["0.5", "1,000"]}, ["0.5", "1,000"]),
     ],
@@ -197,3 +199,11 @@ def test_the_notes_on_a_table_need_no_run():
         "The prompt gets accents as separate characters in row 4.",
         "Line 3 has 3 cells, and the header has 2",
     ]
+
+
+@pytest.mark.parametrize(
+    "more", [{"additionalProperties": {}}, {"required": ["b"]}, {"then": {"properties": {"b": {}}}}]
+)
+def test_an_accept_rule_may_name_a_key_from_beyond_the_properties(more):
+    accepting = suite("note\nx\n", schema={"properties": {"a": {}}} | more, accept=[{"path": "b"}])
+    assert notes_before_running(accepting) == []
