@@ -17,6 +17,8 @@ MAX_LISTED = 3
 MAX_COMPARED = 200  # names of one object, in the search for a misspelt one
 _ALLOWS_ANYTHING = "the schema allows anything"
 _LOSES_A_RULE = "a rule of the schema is not applied"
+_DEFINITIONS = {"$defs", "definitions"}
+_WRAPPED_IN = ("parameters", "schema", "input_schema")
 _MAPS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 _HOLDERS = (
     *("items", "prefixItems", "additionalProperties", "contains"),
@@ -33,7 +35,7 @@ _APPLIES_TO = {
 
 class _Doubt(NamedTuple):
     sentence: str
-    slip: str = ""  # if the mask is looser than was meant, so that a clean run proves nothing
+    slip: str = ""  # if the mask is not the one that was meant, so that a clean run proves nothing
 
 
 def doubts_about(constraint: Constraint | None) -> list[str]:
@@ -79,10 +81,12 @@ def _parts(path: JsonPath, part: Any) -> Iterator[tuple[JsonPath, Schema]]:
 
 
 def _of_root(schema: Schema) -> Iterator[_Doubt]:
-    if schema.keys() & (RULES - {"format"}) or not schema.keys() - {"$schema"}:
+    rules = schema.keys() & (RULES - {"format"})
+    only_defines = rules == {"type"} and "object" in _types(schema) and _DEFINITIONS & schema.keys()
+    if (rules and not only_defines) or not schema.keys() - {"$schema"}:
         return  # {} is the way to say "anything"
     cure = what_was_meant(schema)
-    for key in ("$defs", "definitions"):
+    for key in sorted(_DEFINITIONS):
         if isinstance(named := schema.get(key), dict) and named:
             reference = quote(f"#/{key}/{list(named)[-1]}")
             cure = f'Nothing uses its {key}: add one as the answer, such as "$ref": {reference}.'
@@ -100,13 +104,24 @@ def _of_part(path: JsonPath, part: Schema) -> Iterator[_Doubt]:
     if not meant and not groups_definitions and (fields := _stray_fields(part, strays)):
         sentence = f'{at} {quote(fields[0])} does nothing. Put fields under "properties".'
         yield _Doubt(sentence, _LOSES_A_RULE)
+    for key in (key for key in _WRAPPED_IN if "properties" not in part):
+        if isinstance(part.get(key), dict) and "properties" in part[key]:
+            sentence = f'{at} "{key}" does nothing. Give only what it holds, with all its keywords.'
+            yield _Doubt(sentence, _LOSES_A_RULE)
+    if _types(part) == {"string"} and (unfit := _other_than_text(_listed(part, "enum"))):
+        yield _Doubt(f"{at} the option {quote(unfit[0])} is not a string. Put it in quotes.")
     yield from _of_keys(at, part)
     if part.get("nullable") is True and (cure := _way_to_null(part)):
-        yield _Doubt(f'{at} "nullable" is ignored by the engines, so null is blocked. {cure}')
+        sentence = f'{at} "nullable" is ignored by the engines, so null is blocked. {cure}'
+        yield _Doubt(sentence, 'null is blocked in spite of "nullable"')
     if types := _types(part):
         for keyword in (key for key in part if key in _APPLIES_TO):
             if types.isdisjoint(_APPLIES_TO[keyword]):
                 yield _idle(at, keyword, part["type"])
+
+
+def _other_than_text(options: list[Any]) -> list[Any]:
+    return [option for option in options if isinstance(option, int | float)]
 
 
 def _stray_fields(part: Schema, strays: list[str]) -> list[str]:

@@ -23,6 +23,7 @@ class _Holds(enum.Enum):
     NAME = enum.auto()  # text that never has a #
     LABEL = enum.auto()  # short text, which may have "#5"
     PROSE = enum.auto()  # text that may have any #
+    PATTERN = enum.auto()  # text that seldom has a # before plain words
     VALUE = enum.auto()  # data of any type, whose own keys mean nothing here
     PARTS = enum.auto()  # a mapping of names that the user chose
     CELLS = enum.auto()  # a mapping of names to text
@@ -30,7 +31,7 @@ class _Holds(enum.Enum):
 
 _PATTERN_KEYS = ("regex", "guided_regex", "pattern")
 _IN_A_SCHEMA = {
-    "pattern": _Holds.PROSE,
+    "pattern": _Holds.PATTERN,
     **dict.fromkeys(("title", "description"), _Holds.LABEL),
     **dict.fromkeys(("enum", "const", "default", "example", "examples"), _Holds.VALUE),
     **dict.fromkeys(("properties", "patternProperties", "$defs", "definitions"), _Holds.PARTS),
@@ -39,7 +40,8 @@ _ANYWHERE = {
     **_IN_A_SCHEMA,
     # Cases and requests
     **dict.fromkeys(("prompt", "system", "content", "prefill", "grammar"), _Holds.PROSE),
-    **dict.fromkeys(("instructions", "input", "text", *_PATTERN_KEYS), _Holds.PROSE),
+    **dict.fromkeys(("instructions", "input", "text"), _Holds.PROSE),
+    **dict.fromkeys(("regex", "guided_regex"), _Holds.PATTERN),
     **dict.fromkeys(("name", "note", "constrain_after"), _Holds.LABEL),
     **dict.fromkeys(("choices", "choice", "guided_choice"), _Holds.LABEL),
     **dict.fromkeys(("model", "requested_model", "schema_digest"), _Holds.NAME),
@@ -57,7 +59,7 @@ _ANYWHERE = {
 }
 Keys = dict[str, _Holds]
 _NAME_LISTS = ("type", "required")  # in a list, `null` and `1` are names
-_TEXTS = (_Holds.NAME, _Holds.LABEL, _Holds.PROSE)
+_TEXTS = (_Holds.NAME, _Holds.LABEL, _Holds.PROSE, _Holds.PATTERN)
 _TAG = "tag:yaml.org,2002:"
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
@@ -121,8 +123,7 @@ class _Loader(yaml.SafeLoader):
                 raise repeated_key(key.value, line)
             held = _held_by(key.value, value, holds, keys)
             self._settle(value, held, _IN_A_SCHEMA if key.value == "schema" else keys)
-            is_pattern = key.value in _PATTERN_KEYS and holds is _Holds.OTHER
-            if is_pattern and self._ends_with_its_block(value):
+            if held is _Holds.PATTERN and self._ends_with_its_block(value):
                 value.value = value.value.removesuffix("\n")
 
     def _has_no_colon(self, key: Node, value: Node) -> bool:
@@ -133,7 +134,7 @@ class _Loader(yaml.SafeLoader):
         """`|` and `>` add a line break that nobody typed as text; `|+` asks for it."""
         header = self._text[node.start_mark.index : node.start_mark.index + 3]
         is_block = isinstance(node, ScalarNode) and node.style in ("|", ">")
-        return is_block and not re.match(r".\d?\+", header)
+        return is_block and not re.match(r".\d?\+", header) and not _is_saved_case(self._text)
 
     def _check_comment(self, node: Node, holds: _Holds) -> None:
         comment = _COMMENT.match(self._text, node.end_mark.index)
@@ -144,6 +145,11 @@ class _Loader(yaml.SafeLoader):
             f"comment, and would drop it. {_IN_QUOTES}; or, for a comment, write two spaces "
             "before the # and one after."
         )
+
+
+def _is_saved_case(text: str) -> bool:
+    """Release 0.1.0 wrote a pattern that does end with a line break as a block."""
+    return text.startswith("version: ") and "\nmodel: " in text
 
 
 def _held_by(key: str, value: Node, around: _Holds, keys: Keys) -> _Holds:
@@ -159,7 +165,8 @@ def _held_by(key: str, value: Node, around: _Holds, keys: Keys) -> _Holds:
 
 
 def _is_plain(node: Node) -> bool:
-    return isinstance(node, ScalarNode) and node.style is None
+    """One with a tag of the user's, such as `!include`, is left for the loader to refuse."""
+    return isinstance(node, ScalarNode) and node.style is None and node.tag.startswith(_TAG)
 
 
 def _are_the_same(one: Node, other: Node) -> bool:
@@ -173,9 +180,11 @@ def _may_be_text(comment: re.Match[str], node: Node, holds: _Holds) -> bool:
         return False
     if holds is _Holds.PROSE:
         return True
+    if holds is _Holds.PATTERN:
+        return not is_spaced or bool(re.search(r"[\\\[{|^$*+]", said))
     is_text = node.tag == f"{_TAG}str" or not node.value
     if holds in (_Holds.LABEL, _Holds.CELLS) or (holds is _Holds.VALUE and is_text):
-        return not is_spaced or said.lstrip()[:1].isdigit()
+        return not is_spaced or bool(re.match(r"\s*+(\d++\s*+$|of\b)", said))  # Room # 5, the # of
     return False
 
 
@@ -183,8 +192,13 @@ def _check_commas(node: SequenceNode) -> None:
     """In `[1,000, 2,500]`, some commas part the items and some do not."""
     neighbours = list(pairwise(node.value)) if node.flow_style else []
     tight = [(a, b) for a, b in neighbours if b.start_mark.index == a.end_mark.index + 1]
-    for one, other in tight if len(tight) < len(neighbours) else ():
-        if _is_plain(one) and _is_plain(other) and (one.value[-1:] + other.value[:1]).isdigit():
+    if len(tight) == len(neighbours):
+        return
+    is_a_series = any(first[1] is second[0] for first, second in pairwise(tight))  # 1,2,3
+    for one, other in tight:
+        if not (_is_plain(one) and _is_plain(other) and one.value[-1:].isdigit()):
+            continue
+        if re.match(r"\d{3}(?!\d)" if is_a_series else r"\d", other.value):
             raise InspectorError(
                 f"Line {one.start_mark.line + 1}: inside [ ], a comma parts two items, so "
                 f"{one.value:.30},{other.value:.30} would be two. {_IN_QUOTES}, or put a space "

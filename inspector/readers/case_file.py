@@ -84,9 +84,9 @@ def with_files_read(data: dict[str, Any], folder: Path | None) -> dict[str, Any]
 
 
 def names_a_grammar_file(grammar: str) -> bool:
-    """Every rule has a colon, and so may a path on Windows."""
+    """Every rule has a colon, and so does a path on Windows."""
     is_one_line = bool(grammar) and "\n" not in grammar
-    return is_one_line and (":" not in grammar or bool(re.search(r"\w\.\w{1,8}$", grammar)))
+    return is_one_line and (":" not in grammar or bool(re.match(r"[A-Z]:[\\/].*\.\w+$", grammar)))
 
 
 def _picture(image: str, folder: Path | None) -> str:

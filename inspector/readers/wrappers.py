@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from inspector.constraints.keywords import RULES
+from inspector.constraints.keywords import RULES, TYPES
 from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.records.settings import ANY_JSON
@@ -11,7 +11,12 @@ _HOLDERS = {
     *("response_format", "text", "format", "json_schema", "schema", "value"),
     *("tools", "functions", "function", "parameters", "input_schema", "inputSchema"),
 }
-_LABELS = {"name": str, "title": str, "description": str, "strict": bool, "cache_control": dict}
+_LABELS: dict[str, type] = {
+    **dict.fromkeys(("name", "title", "description"), str),
+    **dict.fromkeys(("cache_control", "annotations", "outputSchema", "_meta"), dict),
+    "strict": bool,
+}
+_FIELD_NAMES = ("text", "value", "format")  # a schema that lacks "properties" may have these
 # No JSON Schema has one of these as its type, or an object as its format.
 _TYPES = (None, "json_schema", "json_object", "json", "function", "custom")
 
@@ -42,9 +47,15 @@ def _held(data: Any) -> Any:
     if len(keys) != 1 or keys[0] not in _HOLDERS:
         return None
     held = data[keys[0]]
+    if len(data) == 1 and keys[0] in _FIELD_NAMES and _is_one_field(held):
+        return None
     if isinstance(held, str) and held.lstrip().startswith("{"):
         return files.parse_data(held)
     return held if isinstance(held, dict | list) else None
+
+
+def _is_one_field(rule: Any) -> bool:
+    return isinstance(rule, dict) and rule.get("type") in TYPES and "properties" not in rule
 
 
 def _is_tool(data: Any) -> bool:

@@ -29,6 +29,8 @@ def with_part(part):
     ("schema", "words"),
     [
         ({"$defs": {"P": object_of(name="string")}}, '"$ref": "#/$defs/P"'),
+        ({"type": "object", "$defs": {"P": TEXT}}, '"$ref": "#/$defs/P"'),
+        ({"name": "f", "parameters": object_of(a="string"), "required": ["name"]}, "only what it"),
         ({"title": "Dune", "format": "paperback", "pages": 412}, "an example of the answer"),
         ({"type": "object", "propertys": {"name": TEXT}}, 'at $, "propertys" is no keyword'),
         ({"type": "object", "name": TEXT}, 'Put fields under "properties"'),
@@ -58,7 +60,7 @@ def test_a_schema_that_is_looser_than_meant_earns_no_tick(schema, words):
 )
 def test_an_idle_keyword_is_noted(part, words):
     verdict = trace_under(with_part(part)).verdict
-    assert verdict.level == "clean"
+    assert verdict.level == ("unknown" if "nullable" in part else "clean")
     assert "$.properties.a" in verdict.notes[0] and words in verdict.notes[0]
 
 

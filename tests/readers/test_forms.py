@@ -215,3 +215,21 @@ def test_a_compiled_pattern_means_the_same(source, flags):
     assert [m.span() for m in spelled.finditer(sample)] == [
         m.span() for m in compiled.finditer(sample)
     ]
+
+
+def test_a_request_in_json_may_stand_under_remarks():
+    body = '{"model": "m", "messages": [{"role": "user", "content": "Hi"}]}'
+    assert read_case(f"{'#' * 60}\n# a parcel\n{body}").case.prompt == "Hi"
+
+
+@pytest.mark.parametrize("grammar", ["start: WORD %import common.WORD", "root ::= [0-9] # v1.2"])
+def test_a_grammar_of_one_line_is_no_file(grammar):
+    assert make_case("Hi", grammar=grammar).grammar == grammar
+
+
+def test_a_lone_field_is_no_wrapper_and_a_tool_may_have_annotations():
+    with pytest.raises(InspectorError, match='under "properties"'):
+        make_case("Hi", schema={"text": {"type": "string"}})
+    schema = {"type": "object", "properties": {}}
+    tool = {"name": "f", "inputSchema": schema, "annotations": {}, "outputSchema": {}}
+    assert make_case("Hi", schema=tool).schema == schema

@@ -24,6 +24,10 @@ def test_a_key_that_holds_text_keeps_its_spelling(typed):
     assert (read.prompt, read.choices) == (typed, (typed, "null"))
 
 
+def test_a_case_that_the_first_release_saved_keeps_its_pattern_s_line_break():
+    assert case("version: 1\nprompt: Hi\nregex: |\n  a\nmodel: owner/model\n").regex == "a\n"
+
+
 def test_a_suite_and_a_lesson_keep_their_spelling():
     text = (
         "prompt: '{{a}} {{b}}'\nregex: .+\ninputs: [{a: 2.50, b: True}]\n"
@@ -78,6 +82,9 @@ def test_a_schema_s_values_keep_their_types():
         ("regex: |+\n  \\d+\n", "regex", "\\d+\n"),
         ('regex: "a\\n"', "regex", "a\n"),
         ("schema:\n  pattern: |\n    ^a$\n", "schema", {"pattern": "^a$"}),
+        ("regex: \\d{4} # a year", "regex", r"\d{4}"),
+        ("choices:\n- small # 0-5 kg", "choices", ("small",)),
+        ("choices: [1,2,3, none]", "choices", ("1", "2", "3", "none")),
         ("seed: 1\nseed: 1", "seed", 1),
         ("<<: {seed: 1}\nseed: 2", "seed", 2),
     ],
@@ -105,6 +112,10 @@ def test_what_is_plainly_meant_is_read(line, key, value):
         ('prompt: Hi\nregex: "\\d"', "line 2.*backslash"),
         ("prompt: Hi\nregex: [abc]", "regex: It must be text, not a list of 1. Put it in quotes"),
         ('{"prompt": "Hi", "prefill": 1.10}', "prefill: Put a decimal in quotes"),
+        ("prompt: Hi\nsystem: !include system.txt", "line 2.*sign"),
+        ("prompt: Hi\nchoices: [!yes, no]", "line 2"),
+        ("prompt: Hi\nregex: Order # \\d+", "Line 2: .*comment"),
+        ("prompt: Hi\nschema:\n  description: The # of items", "Line 3: .*comment"),
         ("promt: Hi", "Did you mean 'prompt' by 'promt'"),
         ("prompt: Hi\nchoices: a, b", 'choices: It must be a list, not "a, b"'),
         ("prompt: Hi\nhistory: [Hello]", "history, item 1: It must be a mapping"),

@@ -92,6 +92,8 @@ def _is_server_message(message: Any) -> bool:
 
 def _sent(text: str) -> Sent:
     text = re.sub(r"\A(?:\s*+//.*)++", lambda notes: "\n" * notes[0].count("\n"), text)
+    if remarks := re.match(r"(?:\s*+#.*+)++(?=\s*+[{\[])", text):
+        text = "\n" * remarks[0].count("\n") + text[remarks.end() :]
     if not text.strip():
         raise InspectorError("The request is empty.")
     if text.lstrip().startswith(("{", "[")):
