@@ -33,10 +33,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "Samples of each",
         20,
         options=counts,
-        width=90,
+        format_func="{} times each".format,
+        width=160,
         label_visibility="collapsed",
     )
-    st.caption("times each", width="content")
 
 with st.container(), refusals():
     if engines or models or approaches or sampling:

@@ -63,7 +63,7 @@ def _branches(lookup: Lookup, rule: Schema, inside: tuple[int, ...] = ()) -> lis
         merged = [each | own for branch in inner for each in _branches(lookup, branch, inside)]
         return [each for branch in merged for each in _branches(lookup, branch)]
     if options_of(own):
-        return [{"const": option, "type": type_of(option)} for option in options_of(own)]
+        return [_branch_of(option) for option in options_of(own)]
     idle = {key for key in ("properties", "items") if own.get(key) == {}}
     if own.get("additionalProperties") in (True, {}):
         idle.add("additionalProperties")
@@ -72,3 +72,8 @@ def _branches(lookup: Lookup, rule: Schema, inside: tuple[int, ...] = ()) -> lis
         for name in types_of(own)
     ]
     return typed or [own]
+
+
+def _branch_of(option: Any) -> Schema:
+    """Null is the only value of its type, so it needs no const."""
+    return {"type": "null"} if option is None else {"const": option, "type": type_of(option)}

@@ -11,7 +11,7 @@ Values = dict[str, Any]
 
 
 class Step(NamedTuple):
-    change: str  # as in "Undo <change>"
+    change: str  # as in "Undid <change>"
     work: Values  # on the other side of that change
 
 

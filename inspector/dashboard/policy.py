@@ -55,7 +55,8 @@ class Policy:
 
     def check(self, case: Case) -> None:
         if self.shared and case.model not in self.models:
-            raise InspectorError(f"This server runs only {', '.join(self.models)}.")
+            served = ", ".join(self.models)
+            raise InspectorError(f"This server runs only {served}, and not {case.model}.")
         if self.shared and (case.device, case.precision) != ("auto", "float32"):
             raise InspectorError("This server keeps one copy of each model: use auto and float32.")
         prompt = len(case.prefill) + sum(len(message.content) for message in case.messages)

@@ -1,6 +1,7 @@
 """Runs on disk. A run belongs to its owner, and anyone who has its id can open it."""
 
 import json
+import re
 import threading
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -59,8 +60,8 @@ class Listed(NamedTuple):
 
 
 def short_id(run_id: str) -> str:
-    """A run's name on a page."""
-    return run_id[:6]
+    """A run's name on a page. A recorded example has its own name as its id."""
+    return run_id[:6] if re.fullmatch("[0-9a-f]+", run_id) else run_id
 
 
 class RunStore:

@@ -72,7 +72,7 @@ def test_two_tabs_keep_their_own_text_and_their_own_upload(page, server):
     assert other.get_by_test_id("stException").count() == 0
 
 
-def test_the_rules_keep_their_comments(page, server):
+def test_the_rules_keep_their_comments_and_outlive_back(page, server):
     example(page, server, "275")
     go_to(page, "Suite")
     tab(page, "Variants and rules")
@@ -84,7 +84,12 @@ def test_the_rules_keep_their_comments(page, server):
     fill(page, label, rules)
     press(page, "Compare the engines")
     expect(field(page, label)).to_have_value(re.compile(f"^{re.escape(rules)}\n  outlines:"))
-    fill(page, label, "")
+    field(page, label).fill("# typed just before Back")
+    page.go_back()
+    expect(page.locator(".li-verdict")).to_be_visible()
+    go_to(page, "Suite")
+    tab(page, "Variants and rules")
+    expect(field(page, label)).to_have_value("# typed just before Back")
 
 
 def test_a_setting_counts_as_it_is_shown(browser, server):
@@ -104,9 +109,12 @@ def test_a_setting_counts_as_it_is_shown(browser, server):
     run(page)
     expect(page.locator(".li-case-line")).not_to_contain_text("top_k")
 
+    commented = f"{field(page, SCHEMA).input_value()} // mine"
+    fill(page, SCHEMA, commented)
     fill(page, "Prompt", "Something else.")
     press(page, "Put this case in the editor")
     expect(field(page, "Prompt")).to_have_value(re.compile("parcel"))
+    expect(field(page, SCHEMA)).to_have_value(commented)
     expect(page.get_by_test_id("stSidebar").get_by_text("Engine: ")).to_have_count(0)
     page.context.close()
 
@@ -165,6 +173,13 @@ def test_results_are_marked_when_the_case_changes_and_outlive_the_server(page, t
         expect(other.get_by_text("the server was restarted")).to_be_visible()
         go_to(other, "Compare")
         expect(other.locator(".li-run")).to_have_count(2)
+        # That tab was idle, and has not reloaded.
+        expect(page.locator("[data-test-connection-state=CONNECTED]")).to_be_attached()
+        settle(page)
+        press(page, "Redo")
+        expect(marks(page)).to_have_count(3)
+        press(page, "Undo")
+        expect(marks(page)).to_have_count(0)
         page.reload()
         expect(page.get_by_role("row", name="xgrammar").first).to_contain_text("275")
         expect(page.get_by_text("The validator says: valid.")).to_be_visible()

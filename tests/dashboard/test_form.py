@@ -5,7 +5,10 @@ import pytest
 from inspector import InspectorError, make_case
 from inspector.dashboard.matching import as_asked, cases_behind, fingerprint, is_later_state
 from inspector.dashboard.ui import form
+from inspector.dashboard.ui.applying import worded_for
+from inspector.dashboard.ui.visit import recorded_run
 from inspector.readers.case_file import load_case, sample_files
+from inspector.readers.fixing import fixes_of
 from inspector.records.trace import Attempt
 from tests.scripted import object_of, scripted
 
@@ -34,12 +37,27 @@ def test_enter_after_a_regex_is_not_part_of_it():
     assert form.case_of(form.fields_of(CAR.replace(regex="a\n"))).regex == r"a\n"
 
 
-def test_a_patch_touches_only_what_differs():
-    fields = form.fields_of(CAR) | {"schema": "properties:\n  color:\n    enum: [red]  # so far\n"}
-    before = form.case_of(fields)
-    after = before.replace(schema={"properties": {"color": {"enum": ["red", "green"]}}})
-    patched = fields["schema"].replace("red", 'red, "green"')
-    assert form.patched(fields, before, after) == {"schema": patched}
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ("properties:\n  color:\n    enum: [red]  # so far\n", "red", "red, null"),
+        ("name: car  # ours\nschema: {properties: {color: {enum: [red]}}}", "red", "red, null"),
+        ('class Car(BaseModel):\n    color: Literal["red", "blue"]  # so far\n', "]", "] | None"),
+    ],
+)
+def test_a_patch_touches_only_what_differs(text, old, new):
+    before = typed(schema=text)
+    fix = next(fix for fix in fixes_of(recorded_run("enum-missing")) if fix.title == "Allow null")
+    after = fix.apply(before)
+    assert form.differing(before, after).keys() <= {"schema", "loaded_class", "prompt"}
+    assert form.patched_schema(text, before, after) == text.replace(old, new)
+
+
+def test_a_fix_s_sentence_lists_the_options_that_the_editor_holds():
+    trace = recorded_run("enum-missing")
+    fix = next(fix for fix in fixes_of(trace) if fix.title == "List the labels in the prompt")
+    edited = trace.case.replace(schema=object_of(color={"enum": ["red", "pink"]}))
+    assert worded_for(edited, fix, trace).addition == 'color must be one of "red", "pink".'
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,19 @@
 """Applying a fix: a patch to what the editor holds now, which may have moved on since the run."""
 
+import dataclasses
+
 from inspector.core.errors import InspectorError
 from inspector.dashboard.matching import is_later_state
 from inspector.dashboard.ui import form
 from inspector.dashboard.ui.visit import Visit
+from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
+from inspector.readers.fixing import fixes_of
 from inspector.records.case import Case
 
 
-def apply_fix(visit: Visit, fix: Fix, original: Case) -> None:
-    """Raises InspectorError, and changes nothing, if the editor's case cannot take it."""
+def apply_fix(visit: Visit, fix: Fix, trace: Diagnosed, original: Case) -> None:
+    """`fix` is of `trace`, which `original` gave. A refusal changes nothing."""
     change = f"the fix “{fix.title}”"
     try:
         edited = visit.case()
@@ -22,13 +26,27 @@ def apply_fix(visit: Visit, fix: Fix, original: Case) -> None:
             "case that it held."
         )
         return
-    fixed = fix.apply(edited)
-    if not (changes := form.patched(visit.draft, edited, fixed)):
+    fixed = worded_for(edited, fix, trace).apply(edited)
+    if not (changes := form.differing(edited, fixed)):
         raise InspectorError(
             "This fix changes nothing in the editor: it is there already, or its field is gone."
         )
-    visit.change(change, **changes)
     said = f"Applied {change} to the editor."
-    if edited.schema_source and not fixed.schema_source:
-        said += " It could not be written in the class, so the schema is now JSON."
+    if "schema" in changes:
+        if patched := form.patched_schema(visit.draft["schema"], edited, fixed):
+            changes["schema"] = patched
+        else:
+            said += " It could not be made in the schema as typed, so that is now plain JSON."
+    visit.change(change, **changes)
     visit.say(f"{said} Undo takes it back.")
+
+
+def worded_for(edited: Case, fix: Fix, trace: Diagnosed) -> Fix:
+    """A sentence for the prompt may list options or limits, which must be those of today."""
+    if not fix.addition or edited.constraint == trace.case.constraint:
+        return fix
+    case = dataclasses.replace(trace.case, schema=edited.schema, choices=edited.choices)
+    for again in fixes_of(dataclasses.replace(trace, case=case), fix.finding):
+        if again.title == fix.title:
+            return dataclasses.replace(fix, addition=again.addition)
+    raise InspectorError("This fix does not suit the editor's constraint. Run the case again.")

@@ -66,6 +66,9 @@ def case_of_run(trace: Diagnosed, key: str) -> None:
             if st.button("Edit this row's case", key=f"edit-row-{key}", type="tertiary", help=hint):
                 _restore(case)
                 st.rerun()
+    if (served := visit.policy.fitted(case)).model != case.model:
+        made_on, runs_on = case.short_model_name, served.short_model_name
+        notice(f"This run was made on {made_on}. Press Run to see what {runs_on} answers here.")
     _named_and_marked(case, key, visit.fingerprints_of_run(trace))
 
 

@@ -26,6 +26,8 @@ def _component(name: str) -> Callable[..., Any]:
 def set_up_page() -> None:
     st.html(f"<style>{asset('style.css')}{_script('page.css')}</style>")
     _component("history")(key="script-history")
+    _component("typing")(key="script-typing")
+    _component("connection")(key="script-connection", on_back_change=lambda: None)
 
 
 def complete_address(**named: str) -> None:
@@ -62,7 +64,6 @@ def follow_tab() -> None:
 
     data = {"id": visit.id, "resumed": visit.resumed, "cookie": TAB_COOKIE}
     _component("tab")(key="tab-identity", data=data, on_earlier_change=resume)
-    _component("typing")(key="typing")
 
 
 def token_strip(trace: Diagnosed, key: str, step: int, on_choose: Callable[[int], None]) -> None:

@@ -67,13 +67,16 @@ def editor(runs: bool) -> None:
 
 
 def _title_and_history(visit: Visit) -> None:
-    moves = (("Undo", visit.draft.past, visit.undo), ("Redo", visit.draft.undone, visit.redo))
+    moves = (
+        ("Undo", "Undid", visit.draft.past, visit.undo),
+        ("Redo", "Redid", visit.draft.undone, visit.redo),
+    )
     with st.container(horizontal=True, wrap=False, gap="small", vertical_alignment="center"):
         st.html('<div class="li-name">Logit Inspector</div>')
-        for name, steps, move in moves:
-            hint = literal(f"{name} {steps[-1].change}") if steps else None
+        for name, done, steps, move in moves:
             icon = f":material/{name.lower()}:"
-            if st.button(name, help=hint, icon=icon, type="tertiary", disabled=not steps, key=name):
+            if st.button(name, icon=icon, type="tertiary", disabled=not steps, key=name) and steps:
+                visit.say(f"{done} {steps[-1].change}.", "")
                 move()
                 st.rerun()
 
@@ -207,9 +210,12 @@ def _model(visit: Visit) -> None:
     if visit.policy.shared:
         _field(visit, "model", options=visit.policy.models)
         return
-    known = list(dict.fromkeys([*visit.policy.models, *MODELS, visit.draft["model"]]))
-    hint = "Type any Hub name or folder"
-    _field(visit, "model", options=known, accept_new_options=True, help=hint)
+    # Not a select box, which drops a name that is typed without Enter.
+    _field(visit, "model", help="Any Hub name or folder")
+    usual = list(dict.fromkeys([*visit.policy.models, *MODELS]))
+    if picked := st.menu_button("Usual models", usual, format_func=literal, type="tertiary"):
+        visit.change("your change to Model", model=picked)
+        st.rerun()
     with st.container(horizontal=True, wrap=False):
         _field(visit, "device")
         _field(visit, "precision")

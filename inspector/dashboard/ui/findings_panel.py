@@ -1,5 +1,7 @@
 """The verdict, the findings, and trying their fixes."""
 
+import dataclasses
+
 import streamlit as st
 
 from inspector.api import jobs
@@ -58,10 +60,13 @@ def ruling_buttons(finding: Finding, key: str) -> bool | None:
 
 def _rule(trace: Diagnosed, finding: Finding, right: bool) -> None:
     visit = current()
-    if visit.holds(trace):
-        visit.add_ruling(ruling_on(finding, right))
+    row = visit.store.suite_row(trace.id)
+    held_its_template = row is not None and row.template == visit.fingerprint()
+    if not visit.add_ruling(ruling_on(finding, right), trace.case):
+        visit.say("The editor holds another case, so only this run keeps your ruling.", "")
+    if row and held_its_template:
+        row = dataclasses.replace(row, template=visit.fingerprint())
     with refusals():
-        row = visit.store.suite_row(trace.id)
         visit.open(visit.keep(trace.ruled(finding, right), renamed=True, row=row), finding.step)
 
 
@@ -157,7 +162,7 @@ def _apply_button(key: str) -> bool:
 def _diff(fix: Fix, trace: Diagnosed, applying: bool) -> None:
     if applying:
         with refusals():
-            apply_fix(current(), fix, current().asked(trace))
+            apply_fix(current(), fix, trace, current().asked(trace))
             st.rerun()
     st.code(fix.diff(trace.case), "diff", wrap_lines=True)
 

@@ -11,6 +11,7 @@ from inspector.core.text import Layout, quote
 from inspector.readers.case_file import with_files_read
 from inspector.readers.python.reader import schema_keys, source_fits
 from inspector.readers.schema_text import read_schema
+from inspector.readers.wrappers import unwrapped
 from inspector.records.case import CASE_KEYS, OFFERS, Case, value_type
 from inspector.records.settings import (
     ANY_JSON,
@@ -74,6 +75,7 @@ def case_of(fields: Mapping[str, Any]) -> Case:
     data = {name: fields[name] for name in PLAIN}
     data |= {"system": fields["system"] or None, "images": fields["images"]}
     data |= {"rulings": fields["rulings"], "dropped": fields["dropped"]}
+    data["model"] = fields["model"].strip() or None
     data |= {name: _read_number(name, fields[name]) for name in NUMBERS}
     if fields["history"].strip():
         with files.naming("Earlier turns"):
@@ -94,13 +96,31 @@ def case_of(fields: Mapping[str, Any]) -> Case:
     return Case.from_dict(data)
 
 
-def patched(fields: Mapping[str, Any], before: Case, after: Case) -> dict[str, Any]:
-    """The fields to change, so that those that hold `before` come to hold `after`."""
+def differing(before: Case, after: Case) -> dict[str, Any]:
+    """The fields to change for `after`. Those that mean the same already stay as they are typed."""
     old, new = fields_of(before), fields_of(after)
-    changes = {name: value for name, value in new.items() if value != old[name]}
-    if "schema" in changes and after.schema_source is None:
-        changes["schema"] = spliced(fields["schema"], after.schema) or changes["schema"]
-    return changes
+    return {name: value for name, value in new.items() if value != old[name]}
+
+
+def patched_schema(text: str, before: Case, after: Case) -> str | None:
+    """The typed schema with only the change written anew. None if that cannot be done."""
+    if before.schema_source:
+        return after.schema_source
+    try:
+        typed = files.parse_data(text)
+    except InspectorError:  # it stands in a fence, say
+        return None
+    changed = _replaced(typed, before.schema, after.schema)
+    return None if unwrapped(changed) != after.schema else spliced(text, changed)
+
+
+def _replaced(data: Any, old: Any, new: Any) -> Any:
+    """A schema may stand inside a wrapper, such as a tool."""
+    if data == old:
+        return new
+    if isinstance(data, dict):
+        return {key: _replaced(value, old, new) for key, value in data.items()}
+    return [_replaced(item, old, new) for item in data] if isinstance(data, list) else data
 
 
 def number_text(number: object) -> str:

@@ -154,7 +154,7 @@ def _ask_what_if(trace: Diagnosed, step: int) -> None:
             key=f"force-{trace.id}-{step}",
             width=260,
         )
-        text = st.text_input("Or any text", key=f"force-text-{trace.id}-{step}", width=200)
+        text = st.text_input("Or any text", key="force-text", width=200, persist_state="session")
         forcing = st.button("Force it", type="primary", on_click=_show_tool)
         lifting = st.button("Lift the mask here", on_click=_show_tool)
     st.caption("After a blocked token the engine has no state, so the mask is lifted from there.")
@@ -177,7 +177,10 @@ def _branch(trace: Diagnosed) -> None:
 
 def _look_up(trace: Diagnosed, step: int) -> None:
     name = f"A token or text at step {step}"
-    if not (text := st.text_input(name, key="look-up", width=460, on_change=_show_tool)):
+    text = st.text_input(
+        name, key="look-up", width=460, on_change=_show_tool, persist_state="session"
+    )
+    if not text:
         return
     with refusals():
         if found := answer_to(f"look-up-{trace.id}-{step}-{text}", jobs.LookUp(trace, step, text)):

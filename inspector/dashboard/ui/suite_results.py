@@ -18,6 +18,7 @@ from inspector.dashboard.ui.suite_runs import FIX_JOB, row_owner
 from inspector.dashboard.ui.visit import Visit, current, memo
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.rulings import ruling_on
+from inspector.records.case import Case
 from inspector.suite import result_file
 from inspector.suite.groups import Group
 from inspector.suite.row import Row
@@ -119,7 +120,7 @@ def _findings(visit: Visit, result: Standings, scorecard: Scorecard, version: Ha
         with st.container(horizontal=True, vertical_alignment="center", key=f"finding-{index}"):
             show_suite("group", group, False)
             chosen = _fix_buttons(offered, index, group.severity == "harmful" and not index)
-        _mappings(visit, group, index)
+        _mappings(visit, scorecard.case, group, index)
         if chosen is not None:
             with refusals():
                 suite_runs.start(visit, with_fixes(result.suite, [offered[chosen]]), FIX_JOB)
@@ -127,7 +128,7 @@ def _findings(visit: Visit, result: Standings, scorecard: Scorecard, version: Ha
         for fix in offered:
             if visit.draft.get("suite_fix") == [index, fix.title]:
                 with st.container(border=True):
-                    _trial(visit, result.suite, fix, (version, index))
+                    _trial(visit, result.suite, group, fix, (version, index))
     show_suite("folded_groups", serious[GROUPS:], "more")
     _harmless_mappings(visit, scorecard)
     show_suite("cosmetic", scorecard)
@@ -143,10 +144,10 @@ def _harmless_mappings(visit: Visit, scorecard: Scorecard) -> None:
     with harmless:
         for index, group in enumerate(groups[:GROUPS] if harmless.open else (), GROUPS):
             show("faint", group.path)
-            _mappings(visit, group, index)
+            _mappings(visit, scorecard.case, group, index)
 
 
-def _mappings(visit: Visit, group: Group, index: int) -> None:
+def _mappings(visit: Visit, case: Case, group: Group, index: int) -> None:
     """A ruling goes into the editor's case. It runs no row again, so it shows at once."""
     for number, mapped in enumerate(group.mappings[:MAPPINGS]):
         with st.container(
@@ -155,8 +156,9 @@ def _mappings(visit: Visit, group: Group, index: int) -> None:
             st.html(piece("mapping", str(mapped)), width="content")
             right = ruling_buttons(mapped.finding, f"suite-{index}-{number}")
         if right is not None:
-            visit.add_ruling(ruling_on(mapped.finding, right))
-            suite_runs.run_changed(visit)
+            if visit.add_ruling(ruling_on(mapped.finding, right), case):
+                suite_runs.run_changed(visit)
+            notice("The editor holds another case. Put that suite back, then rule.", "harmful")
     if unshown := group.mappings[MAPPINGS:]:
         show("faint", f"And {len(unshown):,} rarer ones, which the result file lists.")
 
@@ -190,13 +192,14 @@ def _fix_buttons(fixes: list[Fix], index: int, urgent: bool) -> int | None:
     return 0 if first else other
 
 
-def _trial(visit: Visit, suite: Suite, fix: Fix, version: Hashable) -> None:
+def _trial(visit: Visit, suite: Suite, group: Group, fix: Fix, version: Hashable) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         show("fix", fix)
         applying = st.button("Apply", help="Make this change in the editor, and run the suite")
     if applying:
         with refusals():
-            apply_fix(visit, fix, suite.case)
+            row, _ = group.example
+            apply_fix(visit, fix, RowStore().trace(row.key), suite.case)
             suite_runs.run_changed(visit)
     st.code(fix.diff(suite.case), "diff", wrap_lines=True)
     if (ticket := visit.ticket(FIX_JOB)) and not finished(ticket):

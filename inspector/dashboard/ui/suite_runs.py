@@ -66,7 +66,8 @@ def run_typed(visit: Visit) -> None:
     data = json.dumps(suite.to_dict()).encode()
     key = digest(visit.owner, "suite", data.decode())
     RowStore().put(key, body=data)
-    visit.remember(suite={"key": key, "typed": [typed_digest(visit)]}, suite_fix=None)
+    last = {"key": key, "typed": [typed_digest(visit)], "rules": visit.draft["pasted_suite_rules"]}
+    visit.remember(suite=last, suite_fix=None)
     if trial := visit.ticket(FIX_JOB):
         visit.queue.stop(trial)
 
@@ -91,14 +92,17 @@ def last_run(visit: Visit) -> Suite | None:
 
 def mark_if_edited(visit: Visit, suite: Suite) -> None:
     last = visit.draft["suite"]
+    is_as_run = typed_digest(visit) in last["typed"]
 
     def restore() -> None:
-        fill_in(visit, suite, "the last suite")
-        # The same suite in other words, since its rules are written anew.
+        if is_as_run:
+            visit.bring_in(suite.case, "putting the template back")
+            return
+        fill_in(visit, suite, "the last suite", last.get("rules"))
+        # The same suite in other words, if its table was a file.
         visit.remember(suite=last | {"typed": [*last["typed"], typed_digest(visit)]})
 
     name_case(suite.case, "Template")
-    is_as_run = typed_digest(visit) in last["typed"]
     unless = visit.fingerprints(suite.case) if is_as_run else ()
     text = "You have edited the suite since. What follows is of its last run."
     stale_mark("suite", unless, text, "Put that suite back", restore)

@@ -82,7 +82,7 @@ class Tab:
                 also()
 
         value = widget(label, key=key, on_change=typed, **options)
-        if name in self.draft:  # it differs if an option is gone
+        if choices and widget is not st.multiselect:  # it differs if an option is gone
             self.remember(**{name: value})
         return value
 

@@ -9,11 +9,10 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from inspector.api.jobs import Job
-from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.home import DASHBOARD, SAMPLES
 from inspector.dashboard.access import owner_of
-from inspector.dashboard.matching import as_asked, cases_behind, fingerprint
+from inspector.dashboard.matching import as_asked, cases_behind, fingerprint, is_later_state
 from inspector.dashboard.run_store import SuiteRow
 from inspector.dashboard.services import services
 from inspector.dashboard.tickets import Ticket
@@ -35,7 +34,9 @@ KEPT_KEYS = 100  # of the jobs whose results this tab can show
 
 @cache
 def recorded_run(name: str) -> Diagnosed:
-    return Diagnosed.of(trace_file.load(SAMPLES / "recorded" / f"{name}.json"))
+    """Its name is its id, so that a branch leads back to it."""
+    record = trace_file.load(SAMPLES / "recorded" / f"{name}.json")
+    return Diagnosed.of(dataclasses.replace(record, id=name))
 
 
 class Visit(Tab):
@@ -58,11 +59,15 @@ class Visit(Tab):
             self.policy.check_count("schema_text_characters", len(self.draft["schema"]))
         return form.case_of(self.draft)
 
-    def fingerprint(self) -> str | None:
+    def case_if_any(self) -> Case | None:
         try:
-            return fingerprint(self.case())
+            return self.case()
         except InspectorError:
             return None
+
+    def fingerprint(self) -> str:
+        typed = self.case_if_any()
+        return fingerprint(typed) if typed else ""
 
     def fingerprints(self, *cases: Case) -> set[str]:
         """Of these cases, as the editor would hold them."""
@@ -78,12 +83,11 @@ class Visit(Tab):
         row = self.store.suite_row(trace.id)
         return found | {row.template} if row else found
 
-    def holds(self, trace: Diagnosed) -> bool:
-        return self.fingerprint() in self.fingerprints_of_run(trace)
-
     def edit(self, case: Case, change: str, **other_work: Any) -> None:
         """Put another case in the editor."""
-        self.change(change, **form.fields_of(self.policy.fitted(case)), **other_work)
+        typed, fitted = self.case_if_any(), self.policy.fitted(case)
+        fields = form.differing(typed, fitted) if typed else form.fields_of(fitted)
+        self.change(change, **fields, **other_work)
 
     def bring_in(self, case: Case, change: str, **other_work: Any) -> None:
         """Like `edit`, for a user's own case: what this server cannot run of it is said."""
@@ -95,11 +99,14 @@ class Visit(Tab):
             self.say(f"This server runs in {fitted.precision}, not {case.precision}.", "")
         self.edit(case, change, **other_work)
 
-    def add_ruling(self, ruling: Ruling) -> None:
-        """To the case in the editor, whatever else that holds just now."""
-        kept = [files.build(Ruling, each) for each in self.draft["rulings"]]
-        rulings = [dataclasses.asdict(each) for each in with_ruling(kept, ruling)]
+    def add_ruling(self, ruling: Ruling, about: Case) -> bool:
+        """To the editor's case, unless that is not a state of `about`."""
+        typed = self.case_if_any()
+        if typed is None or not is_later_state(about, typed):
+            return False
+        rulings = [dataclasses.asdict(each) for each in with_ruling(typed.rulings, ruling)]
         self.change("your ruling", rulings=rulings)
+        return True
 
     def start(self, job: Job[T], key: str | None = None, case: Case | None = None) -> Ticket[T]:
         """It takes the place of this tab's job with `key`. `case` is the one to name with it."""

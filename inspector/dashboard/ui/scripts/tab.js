@@ -15,11 +15,4 @@ export default function ({ data, setStateValue }) {
   addEventListener("pagehide", () => {
     document.cookie = `${data.cookie}=${sessionStorage.getItem(KEY)}; max-age=10; path=/; samesite=lax`;
   });
-
-  // A server that came back with a new access code refuses this page. A reload asks for the code.
-  setInterval(async () => {
-    if (document.querySelector("[data-test-connection-state=CONNECTED]")) return;
-    const answer = await fetch("/_stcore/health").catch(() => null);
-    if (answer?.status === 403) location.reload();
-  }, 1500);
 }

@@ -1,5 +1,5 @@
 // Streamlit sends a text only when its field is left. Send it sooner: at each pause, before a tap
-// (which on a phone leaves no field), and as the page goes.
+// (which on a phone leaves no field), and as the page or a dialog goes.
 const FIELDS = "textarea, [data-testid=stSidebar] [data-testid=stTextInput] input";
 
 export default function () {
@@ -20,7 +20,9 @@ export default function () {
     if (!isComposing) timer = setTimeout(send, 500);
   });
   document.addEventListener("pointerdown", send, true);
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && send(), true);
   addEventListener("beforeunload", send);
+  window.navigation?.addEventListener("navigate", send); // Back; popstate would be too late
 
   // A double click on Run means one run.
   document.addEventListener("click", (event) => {
