@@ -21,13 +21,14 @@ def asides(rows: Sequence[Cells], needed: Sequence[str]) -> Iterator[tuple[int, 
     """Each row's index, whether it is surely no input, and what it is taken for."""
     used = set(map(column_key, needed))
     filled = [{name: cell.strip() for name, cell in row.items() if cell.strip()} for row in rows]
-    labels = [_label_of(cells) for cells in filled]
+    have_input = [any(column_key(name) in used for name in cells) for cells in filled]
+    labels = list(map(_label_of, filled, have_input))
     foot = len(rows)  # from here on, every row has a label
     while foot > max(0, len(rows) - FOOT_ROWS) and labels[foot - 1]:
         foot -= 1
     inputs: list[Cells] = []
     for index, (row, cells, label) in enumerate(zip(rows, filled, labels, strict=True)):
-        has_input = any(column_key(name) in used for name in cells)
+        has_input = have_input[index]
         is_last_sum = label and label["sum"] and index >= foot
         if len(row) > 1 and all(name.split() == cell.split() for name, cell in row.items()):
             yield index, True, "the header again"
@@ -41,12 +42,13 @@ def asides(rows: Sequence[Cells], needed: Sequence[str]) -> Iterator[tuple[int, 
                 yield index, False, "a row of totals"
 
 
-def _label_of(filled: Cells) -> re.Match[str] | None:
-    """A word such as Total, if all else in the row starts with a number. An answer is no label."""
+def _label_of(filled: Cells, has_input: bool) -> re.Match[str] | None:
+    """A word such as Total, but not as an answer. Beside an input, all else must be numbers."""
     words = [name for name, cell in filled.items() if not re.match(r"\W{0,3}\d", cell)]
-    if len(words) != 1 or EXPECTED.fullmatch(words[0]):
+    if has_input and len(words) != 1:
         return None
-    return _LABEL.fullmatch(filled[words[0]])
+    labels = (_LABEL.fullmatch(filled[name]) for name in words if not EXPECTED.fullmatch(name))
+    return next(filter(None, labels), None)
 
 
 def _amount(cell: str, point: str = "") -> list[Decimal]:

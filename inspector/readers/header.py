@@ -122,8 +122,9 @@ def _heads_a_table(row: Header, rows: list[Header]) -> bool:
     """It has several names, does not start with a number, and most rows below are as wide."""
     if len(row.columns) < 2 or _is_number(row.columns[0]):
         return False
-    widths = [len(each.names) for each in _below(row, rows)]
-    return widths[:1] == [len(row.names)] and 2 * widths.count(len(row.names)) > len(widths)
+    if not (widths := [len(each.names) for each in _below(row, rows)]):
+        return row.names_an_answer  # of a table that is still empty
+    return widths[0] == len(row.names) and 2 * widths.count(len(row.names)) > len(widths)
 
 
 def _names_numbers(row: Header, rows: list[Header]) -> bool:

@@ -99,6 +99,7 @@ def test_a_title_or_a_row_with_a_placeholders_word_is_no_header(table):
     ("last", "count", "note"),
     [
         ("Total;;3,75", 2, "Left out, as a row of totals: line 4."),
+        ("Total;;see the invoice", 2, "Left out, as a row of totals: line 4."),
         (";Summe:;3,75 kg", 2, "Left out, as a row of totals: line 4."),
         (";Total;9", 3, "Run, though it may be a row of totals: line 4."),
         (";Gesamtgewicht;3,75", 2, "Left out, as a row of totals: line 4."),
@@ -196,6 +197,7 @@ def test_a_bad_row_stands_alone(data, problem):
         (b"\xef\xbb\xbfnote\nK\xf6ln", "not UTF-8 or Windows-1252"),
         ("Note;weights are in kg;\nid;text;expected\n1;a;2", "Their columns are: id, text"),
         ("Note;weights are in kg\nid;note\nx;a", "The header could be"),
+        ("Note;weights are in kg;\nid;note;expected\n", "a header, and no rows"),
         (b"PK\x03\x04broken", "not an .xlsx workbook"),
         (workbook([["note"], ["=1+1"]]), "formula in A2 has no saved result"),
     ],
