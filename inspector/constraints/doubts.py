@@ -7,7 +7,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from inspector.constraints.constraint import Constraint
-from inspector.constraints.keywords import OTHERS, RULES, describes_a_field, meant_keyword
+from inspector.constraints.keywords import (
+    DEFINITIONS,
+    NAMING,
+    OTHERS,
+    RULES,
+    describes_a_field,
+    meant_keyword,
+)
 from inspector.constraints.mistakes import what_was_meant
 from inspector.constraints.schema import Schema
 from inspector.core.json_paths import JsonPath, format_path
@@ -17,9 +24,7 @@ MAX_LISTED = 3
 MAX_COMPARED = 200  # names of one object, in the search for a misspelt one
 _ALLOWS_ANYTHING = "the schema allows anything"
 _LOSES_A_RULE = "a rule of the schema is not applied"
-_DEFINITIONS = {"$defs", "definitions"}
 _WRAPPED_IN = ("parameters", "schema", "input_schema")
-_MAPS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 _HOLDERS = (
     *("items", "prefixItems", "additionalProperties", "contains"),
     *("anyOf", "oneOf", "allOf", "if", "then", "else", "not"),
@@ -75,18 +80,18 @@ def _parts(path: JsonPath, part: Any) -> Iterator[tuple[JsonPath, Schema]]:
         for key, value in part.items():
             if key in _HOLDERS:
                 yield from _parts((*path, key), value)
-            elif key in _MAPS and isinstance(value, dict):
+            elif key in NAMING and isinstance(value, dict):
                 for name, child in value.items():
                     yield from _parts((*path, key, name), child)
 
 
 def _of_root(schema: Schema) -> Iterator[_Doubt]:
     rules = schema.keys() & (RULES - {"format"})
-    only_defines = rules == {"type"} and "object" in _types(schema) and _DEFINITIONS & schema.keys()
+    only_defines = rules == {"type"} and "object" in _types(schema) and schema.keys() & DEFINITIONS
     if (rules and not only_defines) or not schema.keys() - {"$schema"}:
         return  # {} is the way to say "anything"
     cure = what_was_meant(schema)
-    for key in sorted(_DEFINITIONS):
+    for key in DEFINITIONS:
         if isinstance(named := schema.get(key), dict) and named:
             reference = quote(f"#/{key}/{list(named)[-1]}")
             cure = f'Nothing uses its {key}: add one as the answer, such as "$ref": {reference}.'

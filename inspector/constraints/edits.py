@@ -14,6 +14,7 @@ from typing import Any
 
 from referencing.exceptions import Unresolvable
 
+from inspector.constraints.keywords import DEFINITIONS, NAMING
 from inspector.constraints.lookup import UNIONS, Lookup
 from inspector.constraints.schema import Schema, validator_of
 from inspector.core.json_paths import JsonPath
@@ -39,10 +40,8 @@ KEYWORDS_OF: dict[str, set[str]] = {
 }
 TYPED_KEYWORDS = set().union(*KEYWORDS_OF.values())
 NOTES = {"title", "description", "default", "examples", "deprecated", "$comment"}
-_HOMES = ("$defs", "definitions")
-IDENTITY = {"$schema", "$id", "$anchor", *_HOMES}
+IDENTITY = {"$schema", "$id", "$anchor", *DEFINITIONS}
 _COMPOUND = {"$ref", "allOf", "not", "if", *UNIONS}
-_NAMING = ("properties", "patternProperties", "dependentSchemas", *_HOMES)
 _DATA = ("default", "examples", "enum", "const")
 Change = Callable[[Schema], Schema]
 
@@ -114,7 +113,7 @@ class _Editor:
         self.uses = Counter(id(self.lookup.target(part)) for part in _references(schema))
         self.definitions = {
             id(definition): (home, name)
-            for home in _HOMES
+            for home in DEFINITIONS
             for name, definition in schema.get(home, {}).items()
         }
         self.stored: dict[tuple[str, str], Schema] = {}  # definitions that are new or changed
@@ -230,7 +229,7 @@ class _Editor:
 
     def _define(self, definition: Schema, copied_from: str) -> str:
         """A reference to a new definition."""
-        home = next((home for home in _HOMES if home in self.schema), "$defs")
+        home = next((home for home in DEFINITIONS if home in self.schema), "$defs")
         stem = re.sub(r"\W", "", copied_from.rpartition("/")[2], flags=re.ASCII) or "Root"
         taken = {*self.schema.get(home, ()), *(name for _, name in self.stored)}
         name = next(f"{stem}{n}" for n in count(2) if f"{stem}{n}" not in taken)
@@ -249,7 +248,7 @@ class _Editor:
                 continue
             if reference not in moved:
                 now = after.target(part) or {}
-                if not _differ(without(now, _HOMES), without(before, _HOMES)):
+                if not _differ(without(now, DEFINITIONS), without(before, DEFINITIONS)):
                     continue
                 moved[reference] = self._define(_copied(before), reference)
                 _, home, name = moved[reference].split("/")
@@ -375,7 +374,7 @@ def _references(part: Any) -> Iterator[Schema]:
         if isinstance(part.get("$ref"), str):
             yield part
         for keyword, setting in part.items():
-            if keyword in _NAMING and isinstance(setting, dict):
+            if keyword in NAMING and isinstance(setting, dict):
                 yield from _references(list(setting.values()))
             elif keyword not in _DATA:
                 yield from _references(setting)

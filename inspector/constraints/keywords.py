@@ -14,6 +14,8 @@ OTHERS = {
     *("contentEncoding", "contentMediaType", "contentSchema"),
     *("nullable", "example", "discriminator"),
 }
+DEFINITIONS = ("$defs", "definitions")
+NAMING = ("properties", "patternProperties", "dependentSchemas", *DEFINITIONS)  # names to rules
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 TYPE_NAMES = {
     **{name: name for name in TYPES},

@@ -12,6 +12,7 @@ from inspector.core.errors import InspectorError
 from inspector.core.json_text import opens_like_json
 from inspector.core.text import Layout
 
+NARROW_JSON = Layout(files.to_json, width=40, indent="  ")
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 
 
@@ -82,7 +83,7 @@ def _replacement(text: str, node: yaml.Node, value: Any) -> _Splice:
     if "\n" not in text[start:end]:
         gap = " " if text[start - 1 : start] == ":" and start == end else ""  # an empty value
         return _Splice(start, end, gap + files.to_json(value))
-    lines = Layout(files.to_json, width=40, indent="  ").of(value).splitlines()
+    lines = NARROW_JSON.of(value).splitlines()
     return _Splice(start, end, f"\n{_margin(text, start)}".join(lines))
 
 

@@ -40,6 +40,12 @@ def counted(count: int, thing: str) -> str:
     return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
+def in_a_row(names: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def percent(share: float) -> str:
     """Always a percentage. Never rounds to 0% or 100% what is not."""
     if share in (0, 1) or 0.095 <= share < 0.995:

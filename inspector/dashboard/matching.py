@@ -5,11 +5,11 @@ import difflib
 
 from inspector.engines.servers import SERVERS
 from inspector.records.case import Case
-from inspector.records.settings import CLASS_KEYS, ENGINES
+from inspector.records.settings import CLASS_KEYS, ENGINES, Labels, keys_of
 from inspector.records.trace import Record
 from inspector.suite.plan import digest
 
-_NOT_RUN = ("name", "note", "requested_model", "device", *CLASS_KEYS)
+_NOT_RUN = (*keys_of(Labels), "requested_model", "device", *CLASS_KEYS)
 COMPARED_CHARACTERS = 2_000
 ALIKE = 0.6  # difflib's own mark of a close match
 

@@ -1,9 +1,9 @@
 """What an answer holds, spelled so that two spellings are equal only where the values are."""
 
-import json
 from dataclasses import dataclass
 from decimal import Decimal
 
+from inspector.core.files import to_json
 from inspector.core.json_paths import JsonPath
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
@@ -47,15 +47,11 @@ def contents_of(reading: Reading) -> Contents:
     )
 
 
-def spelled(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _whole_answer(reading: Reading) -> str:
     trace = reading.trace
     if trace.case.schema is not None and reading.lexemes:
         return _spelled(reading.lexemes[0])
-    text = spelled(trace.answer)  # outside JSON, the whitespace at its ends is part of it
+    text = to_json(trace.answer)  # outside JSON, the whitespace at its ends is part of it
     return text if trace.stop_reason == "stop" else f"{text} {UNFINISHED}"
 
 
@@ -65,4 +61,4 @@ def _spelled(lexeme: Lexeme) -> str:
         return f"{lexeme.text} {UNFINISHED}"
     value = lexeme.value
     fits_a_float = isinstance(value, float) and Decimal(repr(value)) == Decimal(lexeme.text)
-    return spelled(value) if lexeme.quoted or fits_a_float else lexeme.text
+    return to_json(value) if lexeme.quoted or fits_a_float else lexeme.text

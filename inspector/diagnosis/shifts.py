@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
+from inspector.core.files import to_json
 from inspector.core.json_paths import JsonPath, format_path, without_indices
-from inspector.diagnosis.contents import Contents, contents_of, spelled
+from inspector.diagnosis.contents import Contents, contents_of
 from inspector.diagnosis.diagnosed import Diagnosed
 
 T = TypeVar("T")
@@ -126,7 +127,7 @@ def shift_of(traces: Sequence[Diagnosed]) -> Shift:
 
 def _options(trace: Diagnosed, path: JsonPath) -> tuple[str, ...]:
     is_inside_a_choice = trace.case.choices and path
-    return () if is_inside_a_choice else tuple(map(spelled, trace.reading.field(path).options))
+    return () if is_inside_a_choice else tuple(map(to_json, trace.reading.field(path).options))
 
 
 def _by_field(contents: Contents) -> dict[str, set[str]]:

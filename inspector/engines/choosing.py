@@ -11,6 +11,7 @@ from cachetools import LRUCache
 from inspector.constraints.constraint import Constraint
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, Watcher
+from inspector.core.text import in_a_row
 from inspector.engines import sandbox, worker
 from inspector.engines.engine import Rules, Vocabulary
 from inspector.engines.servers import SERVERS, keyword_that_vllm_reroutes
@@ -43,8 +44,8 @@ _heavy: LRUCache[tuple[Rules, int, float], bool] = LRUCache(64)
 
 
 def _said(engines: list[str], reason: str) -> str:
-    *others, last = engines
-    return f"{', '.join(others)} and {last} each {reason}." if others else f"{last} {reason}."
+    subject = f"{in_a_row(engines)} each" if len(engines) > 1 else engines[0]
+    return f"{subject} {reason}."
 
 
 class NoEngine(InspectorError):

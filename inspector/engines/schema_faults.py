@@ -4,11 +4,11 @@ import copy
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from inspector.constraints.keywords import DEFINITIONS
 from inspector.constraints.lookup import Lookup
 from inspector.core.json_paths import JsonPath
 
 MAX_TRIES = 600
-DEFINITIONS = ("$defs", "definitions")
 BOUNDS = [
     *((f"min{what}", f"max{what}") for what in ("Length", "Items", "Properties", "Contains")),
     *(

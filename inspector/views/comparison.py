@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import format_path
-from inspector.diagnosis.contents import contents_of, spelled
+from inspector.diagnosis.contents import contents_of
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.shifts import MISSING
 from inspector.diagnosis.variants import VALUES_ONLY
@@ -103,7 +103,7 @@ def _setting(key: str, value: Any) -> str | None:
     if key == "images":
         digests = [hashlib.sha256(each.encode()).hexdigest()[:8] for each in value]
         return ", ".join(f"picture {each}" for each in digests) or None
-    return value if isinstance(value, str) and value else spelled(value)
+    return value if isinstance(value, str) and value else files.to_json(value)
 
 
 def outputs(traces: Traces) -> list[Row]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence, Sized
 
 from inspector.core.json_paths import format_path
-from inspector.core.text import shortened
+from inspector.core.text import in_a_row, shortened
 from inspector.diagnosis.contents import Contents, contents_of
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.verdict import changed_the_answer
@@ -101,7 +101,7 @@ def _where(contents: Sequence[Contents]) -> str:
     if len(differing) > FIELDS_NAMED:
         count = "all" if len(differing) == len(paths) else f"{len(differing):,} of"
         return f" in {count} {len(paths):,} fields"
-    return f" in {_listed([shortened(format_path(path), 60) for path in differing])}"
+    return f" in {in_a_row([shortened(format_path(path), 60) for path in differing])}"
 
 
 def _unlike_inputs(traces: Sequence[Diagnosed]) -> str:
@@ -134,9 +134,4 @@ def _faults(finished: Traces) -> list[str]:
 
 
 def named(names: Iterable[str]) -> str:
-    return _listed([f"“{name}”" for name in names])
-
-
-def _listed(texts: Sequence[str]) -> str:
-    *first, last = texts
-    return f"{', '.join(first)} and {last}" if first else last
+    return in_a_row([f"“{name}”" for name in names])

@@ -16,7 +16,7 @@ from inspector.dashboard.ui.parts import notice, show
 from inspector.dashboard.ui.visit import Visit, current
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.case import Case
-from inspector.records.settings import CONSTRAINT_KEYS
+from inspector.records.settings import CONSTRAINT_KEYS, Labels, keys_of
 
 SHOWN_CHARACTERS = 6_000
 RESTORE = "Put this case in the editor"
@@ -25,7 +25,7 @@ EDITOR_CHANGED = "The editor holds another case. What follows is of the case abo
 
 def name_case(case: Case, label: str = "Case") -> None:
     kind = next((key for key in CONSTRAINT_KEYS if getattr(case, key) is not None), "no constraint")
-    data = {key: value for key, value in case.to_stored().items() if key not in ("name", "note")}
+    data = {key: value for key, value in case.to_stored().items() if key not in keys_of(Labels)}
     if case.images:
         data["images"] = counted(len(case.images), "picture")
     line = f"{label}: “{one_line(case.prompt, 90)}” · {kind} · {case.short_model_name}"

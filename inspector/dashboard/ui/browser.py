@@ -53,7 +53,7 @@ def centre_lit_state() -> None:
 
 @st.fragment
 def follow_tab() -> None:
-    """Tell this tab from others, and keep what is typed in it."""
+    """Tell this tab from others, so that a reload finds its own draft."""
     visit = current()
 
     def resume() -> None:

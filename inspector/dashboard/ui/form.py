@@ -6,8 +6,8 @@ from typing import Any
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
-from inspector.core.splicing import spliced
-from inspector.core.text import Layout, quote
+from inspector.core.splicing import NARROW_JSON, spliced
+from inspector.core.text import quote
 from inspector.readers.case_file import with_files_read
 from inspector.readers.python.reader import schema_keys, source_fits
 from inspector.readers.schema_text import read_schema
@@ -42,7 +42,6 @@ _NOT_PLAIN = (
     *CLASS_KEYS,
 )
 PLAIN = [key for key in CASE_KEYS if key not in _NOT_PLAIN]
-NARROW_JSON = Layout(files.to_json, width=40, indent="  ")
 
 
 def fields_of(case: Case) -> dict[str, Any]:

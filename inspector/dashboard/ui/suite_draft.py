@@ -9,13 +9,7 @@ from inspector.core.errors import InspectorError
 from inspector.dashboard.ui.visit import Visit
 from inspector.suite.plan import digest
 from inspector.suite.row_store import RowStore
-from inspector.suite.suite import (
-    RULE_KEYS,
-    SAMPLE,
-    Suite,
-    build_suite,
-    load_suite,
-)
+from inspector.suite.suite import RULE_KEYS, SAMPLE, Suite, build_suite, load_suite
 
 PASTED_CHARACTERS = 20_000  # a longer table is held as a file: the draft is saved at each keystroke
 

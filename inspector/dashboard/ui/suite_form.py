@@ -22,11 +22,7 @@ from inspector.diagnosis import variants as usual
 from inspector.readers.table import Inputs, read_inputs
 from inspector.records.case import Case
 from inspector.suite.gate import notes_before_running
-from inspector.suite.suite import (
-    changes_to,
-    parse_suite,
-    suite_from_data,
-)
+from inspector.suite.suite import changes_to, parse_suite, suite_from_data
 from inspector.suite.template import placeholders
 
 PREVIEWED_ROWS = 3

@@ -21,10 +21,7 @@ from inspector.suite.plan import Plan, digest
 from inspector.suite.row_store import RowStore
 from inspector.suite.running import SHARED_WIDTH, WIDTH
 from inspector.suite.standings import plans_of
-from inspector.suite.suite import (
-    Suite,
-    suite_from_data,
-)
+from inspector.suite.suite import Suite, suite_from_data
 from inspector.suite.template import filled_texts
 
 JOB = "suite"

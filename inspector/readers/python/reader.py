@@ -20,6 +20,7 @@ from inspector.constraints.schema import Schema
 from inspector.constraints.validation import Validation, from_pydantic
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import JsonPath
+from inspector.core.text import in_a_row
 from inspector.readers.python import patches, stand_ins
 from inspector.readers.python.calls import closed, first_request
 from inspector.readers.python.context import Context
@@ -206,7 +207,7 @@ def _unrun_sentences(unrun: list[str]) -> tuple[str, ...]:
     if len(names) == 1:
         sentences.append(f"The validator {names[0]} was {why}")
     elif names:
-        sentences.append(f"The validators {', '.join(names[:-1])} and {names[-1]} were {why}")
+        sentences.append(f"The validators {in_a_row(names)} were {why}")
     if "EmailStr" in unrun:
         sentences.append("EmailStr was checked only as the JSON Schema format email.")
     return tuple(sentences)
