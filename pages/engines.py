@@ -27,8 +27,9 @@ with st.container():
             if case.constraint is None:
                 raise InspectorError("The case has no constraint. Choose one in the editor.")
             visit.start(jobs.RunMany(on_one_seed(across_engines(case))), "engines", case)
-    case_of_job(visit.ticket("engines"), "engines")
-    if results := result_of(visit.ticket("engines")):
+    ticket = visit.ticket("engines")
+    case_of_job(ticket, "engines")
+    if results := result_of(ticket):
         engines_table(results)
 
 st.markdown("##### Would they allow this output?")
@@ -47,10 +48,12 @@ with st.container(), refusals():
     if (checking or replaying) and not text:
         raise InspectorError("Paste an output first.")
     if checking:
-        visit.start(jobs.CheckText(visit.case(), text), "check", visit.case())
+        case = visit.case()
+        visit.start(jobs.CheckText(case, text), "check", case)
         visit.remember(checked_output=text)
     if replaying:
-        visit.open(visit.start(jobs.Replay(visit.case(), text), case=visit.case()).id)
+        case = visit.case()
+        visit.open(visit.start(jobs.Replay(case, text), case=case).id)
 with st.container():
     ticket = visit.ticket("check")
     if ticket and text != (checked := visit.draft["checked_output"]):

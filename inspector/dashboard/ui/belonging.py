@@ -11,6 +11,7 @@ import streamlit as st
 
 from inspector.core import files
 from inspector.core.text import counted, one_line, shortened
+from inspector.dashboard.matching import cases_behind
 from inspector.dashboard.tickets import Ticket
 from inspector.dashboard.ui.parts import notice, show
 from inspector.dashboard.ui.visit import Visit, current
@@ -58,7 +59,9 @@ def case_of_job(ticket: Ticket[Any] | None, key: str) -> None:
 def case_of_run(trace: Diagnosed, key: str) -> None:
     visit = current()
     case = visit.asked(trace)
+    fingerprints = visit.fingerprints(*cases_behind(trace, case))
     if row := visit.store.suite_row(trace.id):
+        fingerprints.add(row.template)  # a row belongs to its template too
         expected = " ".join(row.expected) or "It has no expected value."
         with st.container(horizontal=True, vertical_alignment="center", key=f"row-{key}"):
             notice(f"Row {row.number} of a suite. {expected}")
@@ -69,7 +72,7 @@ def case_of_run(trace: Diagnosed, key: str) -> None:
     if (served := visit.policy.fitted(case)).model != case.model:
         made_on, runs_on = case.short_model_name, served.short_model_name
         notice(f"This run was made on {made_on}. Press Run to see what {runs_on} answers here.")
-    _named_and_marked(case, key, visit.fingerprints_of_run(trace))
+    _named_and_marked(case, key, fingerprints)
 
 
 def _named_and_marked(case: Case, key: str, fingerprints: set[str]) -> None:

@@ -52,7 +52,8 @@ def held_table(visit: Visit, name: str, data: bytes) -> dict[str, str]:
 def fill_in(visit: Visit, suite: Suite, name: str, rules: str | None = None) -> None:
     """`rules` is their text as it was typed, where that is known."""
     if rules is None:
-        rules = files.to_yaml(suite.rules()) if suite.rules() else ""
+        data = suite.rules()
+        rules = files.to_yaml(data) if data else ""
     work: dict[str, Any] = {"pasted_suite_rules": rules}
     if len(suite.inputs.text) > PASTED_CHARACTERS:
         work["suite_table"] = held_table(visit, name, suite.inputs.text.encode())

@@ -103,14 +103,16 @@ def _preview(visit: Visit) -> None:
 
 
 def _read(visit: Visit, needed: list[str]) -> tuple[Inputs | None, list[str]]:
-    """As much as can be read, and what to say of it. The template may not be ready yet."""
-    inputs = None
+    """As much as can be read, and what to say of it."""
     try:
-        inputs = read_inputs(table_bytes(visit), needed)
         suite = typed_suite(visit)
         return suite.inputs, notes_before_running(suite)
+    except InspectorError as error:  # the template may not be ready yet, and the table be sound
+        refusal = str(error)
+    try:
+        return read_inputs(table_bytes(visit), needed), [refusal]
     except InspectorError as error:
-        return inputs, [str(error)]
+        return None, [str(error)]
 
 
 def _add_variants(visit: Visit, engines: bool) -> None:

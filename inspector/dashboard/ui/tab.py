@@ -34,6 +34,7 @@ class Tab:
         self._versions: dict[str, int] = {}
         left = services.tabs.get(owner, st.context.cookies.get(TAB_COOKIE, ""))
         self._start_from(left or services.tabs.latest(owner))
+        self._save(set(self.draft))
 
     def resume(self, earlier: str) -> bool:
         """Take over the draft that the browser says is this tab's. True if it is another."""
@@ -94,7 +95,6 @@ class Tab:
         self.draft = Draft(values, self._first_work.keys())
         if saved and saved.history:
             self.draft.take_history(saved.history)
-        self._save(set(values))
 
     def _redraw(self, changed: set[str]) -> None:
         """A widget with a new key takes the draft's value."""

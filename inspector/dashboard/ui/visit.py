@@ -12,7 +12,7 @@ from inspector.api.jobs import Job
 from inspector.core.errors import InspectorError
 from inspector.core.home import DASHBOARD, SAMPLES
 from inspector.dashboard.access import owner_of
-from inspector.dashboard.matching import as_asked, cases_behind, fingerprint, is_later_state
+from inspector.dashboard.matching import as_asked, fingerprint, is_later_state
 from inspector.dashboard.run_store import SuiteRow
 from inspector.dashboard.services import services
 from inspector.dashboard.tickets import Ticket
@@ -76,12 +76,6 @@ class Visit(Tab):
     def asked(self, trace: Diagnosed) -> Case:
         ticket = self.queue.get(trace.id)
         return as_asked(trace, ticket.case if ticket else None)
-
-    def fingerprints_of_run(self, trace: Diagnosed) -> set[str]:
-        """A suite's row belongs to its template too."""
-        found = self.fingerprints(*cases_behind(trace, self.asked(trace)))
-        row = self.store.suite_row(trace.id)
-        return found | {row.template} if row else found
 
     def edit(self, case: Case, change: str, **other_work: Any) -> None:
         """Put another case in the editor."""
