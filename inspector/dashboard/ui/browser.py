@@ -51,19 +51,28 @@ def centre_lit_state() -> None:
     _component("states")(key="script-states")
 
 
-@st.fragment
+@st.fragment(key="follow-tab")
 def follow_tab() -> None:
     """Tell this tab from others, so that a reload finds its own draft."""
     visit = current()
 
-    def resume() -> None:
+    def resume(scope: str) -> None:
         earlier = st.session_state["tab-identity"]["earlier"]
         # A browser that reconnects repeats what it told an earlier session.
-        if earlier["of"] == visit.id and visit.resume(str(earlier["id"])):
-            st.rerun()
+        if earlier["of"] != visit.id:
+            return
+        is_another = memo("tab-resumed", earlier, lambda: visit.resume(str(earlier["id"])))
+        if is_another or earlier["withInput"]:
+            st.rerun(scope)
 
-    data = {"id": visit.id, "resumed": visit.resumed, "cookie": TAB_COOKIE}
-    _component("tab")(key="tab-identity", data=data, on_earlier_change=resume)
+    # A plain rerun from a callback drops the presses that came with it, and a rerun of a named
+    # fragment keeps them. Asked for by two callbacks, they make a whole rerun that keeps them.
+    _component("tab")(
+        key="tab-identity",
+        data={"id": visit.id, "resumed": visit.resumed, "cookie": TAB_COOKIE},
+        on_earlier_change=lambda: resume("app"),
+        on_echo_change=lambda: resume("follow-tab"),
+    )
 
 
 def token_strip(trace: Diagnosed, key: str, step: int, on_choose: Callable[[int], None]) -> None:
