@@ -201,6 +201,7 @@ def test_markup_stays_text_in_the_page_and_in_the_report(page, server, tmp_path)
     deleted = page.url
     press(page, "Delete 1")
     press(page, "Bring back 1 deleted run")
+    expect(page.get_by_role("button", name="Bring back")).to_be_hidden()
     page.keyboard.press("Escape")
     expect(page.locator(".li-output")).to_contain_text("</script>")
     press(page, "Runs")
