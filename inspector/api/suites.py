@@ -15,6 +15,7 @@ from inspector.suite import result_file
 from inspector.suite.gate import check_rules
 from inspector.suite.result_file import load_baseline
 from inspector.suite.row_store import RowStore
+from inspector.suite.running import MAX_WIDTH, WIDTH
 from inspector.suite.scorecard import Scorecard
 from inspector.suite.standings import Standings, plans_of, read_result, with_fixes
 from inspector.suite.suite import BASE, Suite, make_suite
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class SuiteResult(Standings):
+    concurrency: int = WIDTH
+
     @property
     def rows(self) -> "pd.DataFrame":
         """One for each input: its cells, the output, and what is wrong with it."""
@@ -62,12 +65,13 @@ class SuiteResult(Standings):
             raise InspectorError(f"Row {row} has no trace.")
         if found.error:
             raise InspectorError(f"Row {row} has no trace. {found.error}")
-        return Trace.of(RowStore().trace(found.key))
+        case = self.suite.cases[variant]
+        return Trace.of(RowStore().trace(found.key)).choosing(case.chosen_endpoint)
 
     def try_fixes(self, fixes: Sequence[Fix] | None = None) -> "SuiteResult":
         """Run each fix over all the inputs. They are the variants of the result."""
         fixed = with_fixes(self.suite, self.fixes() if fixes is None else fixes)
-        return run_suite(fixed, baseline=self.baseline)
+        return run_suite(fixed, baseline=self.baseline, concurrency=self.concurrency)
 
     def save(self, path: files.PathLike) -> None:
         """As JSON, which a later check can take as its baseline."""
@@ -90,7 +94,9 @@ class SuiteResult(Standings):
         return html.notebook_view(self)
 
 
-def check(suite: files.PathLike | Case | None = None, /, **options: Any) -> SuiteResult:
+def check(
+    suite: files.PathLike | Case | None = None, /, concurrency: int = WIDTH, **options: Any
+) -> SuiteResult:
     """Run a template over a table of inputs, and judge the result.
 
     `suite` is a suite file, or a Case whose prompt has `{{column}}` placeholders. The options
@@ -98,19 +104,26 @@ def check(suite: files.PathLike | Case | None = None, /, **options: Any) -> Suit
     a list of dicts), `variants`, `accept`, `thresholds`, `baseline` and `locale`, as in a suite
     file. `variant=NAME` runs only that variant, as the suite's case.
 
+    `concurrency` is how many rows are at work at once. Raise it for a large server.
+
     Rows that an earlier call finished are not run again.
     """
-    return run_suite(make_suite(suite, **options))
+    return run_suite(make_suite(suite, **options), concurrency=concurrency)
 
 
 def run_suite(
-    suite: Suite, watcher: Watcher | None = None, baseline: Scorecard | None = None
+    suite: Suite,
+    watcher: Watcher | None = None,
+    baseline: Scorecard | None = None,
+    concurrency: int = WIDTH,
 ) -> SuiteResult:
     """`baseline` is the suite's own, if already read: its file may have been replaced since."""
+    if not isinstance(concurrency, int) or not 1 <= concurrency <= MAX_WIDTH:
+        raise InspectorError(f"concurrency must be a whole number from 1 to {MAX_WIDTH}.")
     check_rules(suite)
     if suite.baseline and baseline is None:
         baseline = load_baseline(suite.baseline, suite)
-    pins = jobs.perform(jobs.RunPlans(plans_of(suite)), watcher)
+    pins = jobs.perform(jobs.RunPlans(plans_of(suite), concurrency), watcher)
     if pins[0].refusal:
         raise InspectorError(pins[0].refusal)
-    return SuiteResult(suite, read_result(suite, pins=pins).scorecards, baseline)
+    return SuiteResult(suite, read_result(suite, pins=pins).scorecards, baseline, concurrency)

@@ -81,6 +81,7 @@ def run(
     The constraint is one of `schema` (a dict, a Pydantic class, schema text or a path), `regex`,
     `choices`, `grammar` or `any_json=True`. Every other key of `Case` is an option too: `system`,
     `model`, `engine`, `max_tokens`, `chat_template`, `temperature`, `seed`, `images`, `beams`...
+    With `endpoint`, the address of your own server, the `model` there writes the output.
     `probes=False` skips the extra model work that most findings need.
     """
     return Trace.of(jobs.perform(jobs.Run(make_case(prompt, **options), probes)))
@@ -103,9 +104,17 @@ def replay(text: str, prompt: str | Case | Sequence[Any] | None = None, **option
     return Trace.of(jobs.perform(jobs.Replay(make_case(prompt, **options), text)))
 
 
-def load(path: files.PathLike) -> Trace:
-    """Open a saved trace. No model is loaded."""
-    return Trace.of(trace_file.load(path))
+def load(path: files.PathLike, *, endpoint: str | None = None) -> Trace:
+    """Open a saved trace. No model is loaded.
+
+    A trace from a server contacts it, for a fix or a what-if, only if you give its `endpoint`.
+    """
+    trace = Trace.of(trace_file.load(path))
+    if endpoint is None:
+        return trace
+    if trace.server is None:
+        raise InspectorError("This trace is of a local run. Run its case on the endpoint instead.")
+    return dataclasses.replace(trace, case=trace.case.replace(endpoint=endpoint))
 
 
 def check_text(text: str, case: Case | None = None, **options: Any) -> "pd.DataFrame":

@@ -11,6 +11,7 @@ from inspector.cli.printing import echo_csv
 from inspector.core import files
 from inspector.diagnosis.fixes import Fix
 from inspector.suite import result_file
+from inspector.suite.running import WIDTH
 from inspector.suite.standings import with_fixes
 from inspector.suite.suite import Suite, make_suite
 from inspector.views import terminal
@@ -28,6 +29,7 @@ FAILED = 1
 @case_options
 @click.option("--variant", metavar="NAME", help="Run and judge only this variant of the suite.")
 @click.option("--baseline", metavar="FILE", help="Pass if no worse than this saved result.")
+@click.option("--concurrency", default=WIDTH, help=f"Rows at work at once; {WIDTH} unless given.")
 @click.option("--try-fixes", is_flag=True, help="Run each proposed fix over all the rows.")
 @click.option("--format", "form", type=click.Choice(["text", "csv", "json"]), default="text")
 @click.option("--save", metavar="FILE", help="Save the result as JSON, for --baseline.")
@@ -37,6 +39,7 @@ FAILED = 1
 @click.option("--traces", metavar="FOLDER", help="Save the trace of each row that has a fault.")
 def check(
     suite_file: str | None,
+    concurrency: int,
     try_fixes: bool,
     form: str,
     save: str | None,
@@ -56,7 +59,7 @@ def check(
     Exits 0 if the suite passes, 1 if it fails, and 2 on bad input. After an interruption, the
     same command goes on from the rows that were finished.
     """
-    result = _run(make_suite(suite_file, **given(flags)))
+    result = _run(make_suite(suite_file, **given(flags)), concurrency)
     if save:
         result.save(save)
     if junit:
@@ -68,16 +71,18 @@ def check(
     if traces:
         _save_faulty_traces(result, Path(traces))
     fixes = result.fixes() if try_fixes or form == "text" else []
-    tried = _run(with_fixes(result.suite, fixes), result) if try_fixes and fixes else None
+    tried = None
+    if try_fixes and fixes:
+        tried = _run(with_fixes(result.suite, fixes), concurrency, result)
     _print(result, fixes, tried, form, try_fixes)
     if not result.passed:
         click.get_current_context().exit(FAILED)
 
 
-def _run(suite: Suite, earlier: SuiteResult | None = None) -> SuiteResult:
+def _run(suite: Suite, concurrency: int, earlier: SuiteResult | None = None) -> SuiteResult:
     watcher = ProgressWatcher()
     try:
-        return run_suite(suite, watcher, earlier.baseline if earlier else None)
+        return run_suite(suite, watcher, earlier.baseline if earlier else None, concurrency)
     except KeyboardInterrupt:
         watcher.clear()
         click.echo("Stopped. The finished rows are stored: the same command goes on.", err=True)

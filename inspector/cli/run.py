@@ -62,8 +62,12 @@ def _case(case_file: str | None, options: dict[str, Any]) -> Case:
             raise InspectorError("Give --prompt, or a case file.")
         return make_case(**options)
     opened = open_case(case_file)
-    for sentence in opened.dropped:
-        click.echo(f"Not carried over: {inert(sentence)}", err=True)
+    if not options.get("endpoint"):  # a server is sent the whole request
+        for sentence in opened.dropped:
+            click.echo(f"Not carried over: {inert(sentence)}", err=True)
+        if (pasted := opened.case.request) and pasted.address and not opened.case.endpoint:
+            offer = f"This runs locally. To send it as it is, add --endpoint {pasted.address}"
+            click.echo(inert(offer), err=True)
     prompt = options.pop("prompt", opened.case.prompt)
     return make_case(opened.case.replace(prompt=prompt), **options)
 

@@ -1,6 +1,7 @@
 """Values, counts and shares as people read them."""
 
 import json
+import math
 import re
 import textwrap
 from collections.abc import Callable, Sequence
@@ -48,6 +49,8 @@ def in_a_row(names: Sequence[str]) -> str:
 
 def percent(share: float) -> str:
     """Always a percentage. Never rounds to 0% or 100% what is not."""
+    if math.isnan(share):
+        return "?"
     if share in (0, 1) or 0.095 <= share < 0.995:
         return f"{share:.0%}"
     if share >= 0.995:

@@ -44,7 +44,7 @@ _ANYWHERE = {
     **dict.fromkeys(("regex", "guided_regex"), _Holds.PATTERN),
     **dict.fromkeys(("name", "note", "constrain_after"), _Holds.LABEL),
     **dict.fromkeys(("choices", "choice", "guided_choice"), _Holds.LABEL),
-    **dict.fromkeys(("model", "requested_model", "schema_digest"), _Holds.NAME),
+    **dict.fromkeys(("model", "requested_model", "schema_digest", "endpoint"), _Holds.NAME),
     **dict.fromkeys(("wanted", "got"), _Holds.VALUE),
     # Suites
     "inputs": _Holds.CELLS,

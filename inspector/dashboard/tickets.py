@@ -92,7 +92,7 @@ class TicketStore:
             ticket: Ticket[Any] = Ticket(owner, id=ticket_id, started=started, state=state)
             try:
                 ticket.title, case, ticket.makes_a_run = json.loads(about)
-                ticket.case = case and Case.from_dict(case)
+                ticket.case = case and Case.from_stored(case)
                 ticket.error, plain = json.loads(zlib.decompress(result))
                 ticket.result = _result(plain)
             except (InspectorError, ValueError, zlib.error):

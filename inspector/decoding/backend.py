@@ -16,6 +16,8 @@ from inspector.records.case import Case
 from inspector.records.step import Step
 from inspector.records.trace import Attempt, Options, Origin, Record, Search
 
+MAX_LOOKED_UP = 32
+
 
 class Ability(Flag):
     """What a backend can do besides generating."""
@@ -24,6 +26,7 @@ class Ability(Flag):
     SCORE = auto()
     SCORE_OPTIONS = auto()
     ASK_ENGINES = auto()
+    ANSWER_FREELY = auto()  # it can continue only the empty prefix, as the request would sample
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Start:
 class Continuation(NamedTuple):
     text: str  # of the whole output, the prefix included
     finished: bool  # it ended with a stop token
+    broke_off: bool = False  # a server could not go on, so it shows too little
 
 
 class Backend(Protocol):

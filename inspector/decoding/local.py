@@ -12,7 +12,7 @@ from inspector.core.errors import InspectorError
 from inspector.core.tasks import Stop, Task, Watcher, gather
 from inspector.decoding import beams, engine_checks, options
 from inspector.decoding.agreement import mask_agrees, model_agrees, tokens_agree
-from inspector.decoding.backend import Ability, Continuation, Identity, Start
+from inspector.decoding.backend import MAX_LOOKED_UP, Ability, Continuation, Identity, Start
 from inspector.decoding.guesser import Memory
 from inspector.decoding.loop import Enforcer, Position, Writer, decode, read_prompt
 from inspector.decoding.processor import TrackedProcessor
@@ -27,7 +27,6 @@ from inspector.records.case import Case
 from inspector.records.step import Step, record
 from inspector.records.trace import Attempt, Options, Provenance, Record, Search, StopReason
 
-MAX_LOOKED_UP = 32
 _memories: weakref.WeakKeyDictionary[Model, Memory] = weakref.WeakKeyDictionary()
 
 
@@ -119,7 +118,7 @@ class LocalBackend:
                     allowed=scores.allowed if engine_follows else None,
                 )
             )
-            engine_follows &= scores.allowed and token not in tokenizer.stop_tokens
+            engine_follows &= bool(scores.allowed) and token not in tokenizer.stop_tokens
         return found
 
     def score_options(self, trace: Record, plan: OptionsPlan) -> Task[Options]:
@@ -177,7 +176,7 @@ class LocalBackend:
     def _record(self, case: Case, start: Start, steps: Sequence[Step], cut: StopReason) -> Record:
         first, *rest = steps
         if not start.kept:  # a branch keeps its parent's first step, with its time
-            seconds = first.model_seconds + self.prompt_seconds
+            seconds = (first.model_seconds or 0.0) + self.prompt_seconds
             first = dataclasses.replace(first, model_seconds=seconds)
         tokenizer, prompt = self.writer.tokenizer, self.writer.prompt
         trace = assemble(case, tokenizer, prompt, [first, *rest], cut, self.provenance)

@@ -13,7 +13,6 @@ from inspector.records.trace import Option, Options, Record
 
 NEGLIGIBLE = 1e-4  # of the masked probability; a path this unlikely is not followed
 WIDEST = 24
-_ENDS_WORD = np.array([byte < 128 and not chr(byte).isalnum() for byte in range(256)])
 
 
 def score_options(
@@ -27,8 +26,7 @@ def score_options(
     for end in range(plan.step + 1, min(len(tokens), plan.step + len(emitted.encode())) + 1):
         if tokenizer.text(tokens[plan.step : end]) == emitted:
             spellings[plan.chosen].add(tuple(tokens[plan.step : end]))
-    firsts = tokenizer.first_bytes
-    endings = firsts == ord('"') if plan.quoted else _ENDS_WORD[firsts]
+    endings = np.array([plan.is_ended_by(byte) for byte in range(256)])[tokenizer.first_bytes]
     every = [(index, spelling) for index, each in enumerate(spellings) for spelling in each]
     found = yield from gather(_whole(writer, prefix, spelling, endings) for _, spelling in every)
     scores = np.bincount([index for index, _ in every], found)
@@ -52,11 +50,8 @@ def _masked_shares(
     writer: Writer, enforcer: Enforcer, prefix: list[int], plan: OptionsPlan
 ) -> Task[list[float]]:
     """Follow every likely spelling under the mask, until it can be only one option."""
-    tokenizer, ending = writer.tokenizer, b'"' if plan.quoted else b"\0"
-    targets = [text.encode() + ending for text in plan.texts]
-    shares = [0.0] * len(targets)
-    is_json = enforcer.masks is not None and enforcer.masks.rules.constraint.kind == "schema"
-    bare_json = is_json and not plan.quoted  # a number or a word, which any delimiter ends
+    tokenizer = writer.tokenizer
+    shares = [0.0] * len(plan.texts)
     paths: list[tuple[float, list[int], bytes]] = [(1.0, prefix, b"")]
     while paths and len(paths[0][1]) < writer.room:
         masks = yield from gather(enforcer.mask(tokens) for _, tokens, _ in paths)
@@ -68,17 +63,11 @@ def _masked_shares(
             logits = reply.logits[0][allowed]
             chances = share * np.exp(logits - log_sum_and_entropy(logits)[0])
             for token, chance in zip(allowed.tolist(), chances.tolist(), strict=True):
-                piece = b"\0" if token in tokenizer.stop_tokens else tokenizer.piece(token)
-                if bare_json:
-                    piece = piece.translate(bytes.maketrans(b",}]\n", b"\0\0\0\0"))
-                    piece = piece.replace(b" ", b"\0") if text.strip() else piece
-                longer = text + piece
-                fits = [
-                    i for i, t in enumerate(targets) if t.startswith(longer) or longer.startswith(t)
-                ]
+                piece = None if token in tokenizer.stop_tokens else tokenizer.piece(token)
+                longer, fits = plan.after(text, piece)
                 if len(fits) == 1:
                     shares[fits[0]] += chance
-                elif fits and piece and chance > NEGLIGIBLE:
+                elif fits and longer != text and chance > NEGLIGIBLE:
                     paths.append((chance, [*tokens, token], longer))
         paths = sorted(paths, reverse=True)[:WIDEST]
     return shares

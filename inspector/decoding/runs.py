@@ -9,6 +9,7 @@ from inspector.decoding.backend import Ability, Backend, Host, Start
 from inspector.decoding.engine_checks import engine_for_replay
 from inspector.decoding.evidence import with_evidence
 from inspector.decoding.local import LocalHost
+from inspector.decoding.remote.host import RemoteHost
 from inspector.decoding.validity import validate
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.answers import LookedUp
@@ -17,7 +18,7 @@ from inspector.records.trace import Origin, Record
 
 
 def host_of(case: Case) -> Host:
-    return LocalHost()
+    return RemoteHost() if case.endpoint else LocalHost()
 
 
 def run(case: Case, probes: bool, watcher: Watcher) -> Task[Diagnosed]:
@@ -29,7 +30,7 @@ def replay(case: Case, text: str, watcher: Watcher) -> Task[Diagnosed]:
     """Force a whole output and its ending, in its usual tokens."""
     host = host_of(case)
     host.load(case, watcher)
-    engine = yield from engine_for_replay(case, text, watcher)
+    engine = case.engine if case.endpoint else (yield from engine_for_replay(case, text, watcher))
     backend = host.open(case.replace(beams=1, engine=engine), watcher)
     start = Start(Origin("replay"), forced=text, whole=True)
     return (yield from _written(backend, start, True, watcher))

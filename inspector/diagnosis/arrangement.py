@@ -80,8 +80,11 @@ def _answers_before_reasoning(reading: Reading) -> Iterator[Finding]:
         return
     for path, lexeme in reading.values.items():
         keys = reading.lookup.keys_beside(path) if path else []
-        thinking = next((key for key in keys if _is_reasoning(reading, (*path[:-1], key))), None)
+        thinking = next((key for key in keys if is_reasoning(reading, (*path[:-1], key))), None)
         if thinking is None or path[-1] != keys[0] or thinking == keys[0]:
+            continue
+        reasoning = reading.values.get((*path[:-1], thinking))
+        if reasoning and reasoning.start < lexeme.start:  # a server may have an order of its own
             continue
         is_meant_first = _comes_first(reading, thinking, str(path[-1]))
         if not is_meant_first and Ladder(reading, path, reading.written[path]).is_supported():
@@ -114,7 +117,7 @@ def _comes_first(reading: Reading, thinking: str, answer: str) -> bool:
     return any(re.match(rf'\W*{re.escape(thinking)}"', text) for text in texts)
 
 
-def _is_reasoning(reading: Reading, path: JsonPath) -> bool:
+def is_reasoning(reading: Reading, path: JsonPath) -> bool:
     is_named_so = REASONING_WORDS & {*words(in_words(path[-1]))}
     is_text = reading.lookup.types(path) & {"string", "array"} and not reading.lookup.options(path)
     return bool(is_named_so and is_text)

@@ -8,10 +8,12 @@ from inspector.diagnosis.arrangement import about_the_arrangement
 from inspector.diagnosis.choices import about_options, guesses
 from inspector.diagnosis.endings import about_the_run
 from inspector.diagnosis.intent import leader_alone, steps_to_explain
+from inspector.diagnosis.on_a_server import reordered_keys, swayed, unenforced
 from inspector.diagnosis.override import Override, Reaction
 from inspector.diagnosis.plain_text import in_text
 from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.rulings import ruled
+from inspector.diagnosis.side_by_side import beside_the_unconstrained
 from inspector.diagnosis.structure import in_json
 from inspector.diagnosis.values import Source
 from inspector.records.finding import SEVERITIES, Finding, Kind
@@ -19,7 +21,7 @@ from inspector.records.finding import SEVERITIES, Finding, Kind
 SPELLINGS = (Kind.LAYOUT, Kind.TOKEN_SPLIT, Kind.PREAMBLE)
 MID_WORD = (Kind.VALUE_BLOCKED, Kind.CUT_SHORT, Kind.FORCED_ON)
 # These stand beside what happened to a field's value, and not in its place.
-APART = (Kind.TRUNCATED, Kind.INVALID_OUTPUT, Kind.KEY_BLOCKED)
+APART = (Kind.TRUNCATED, Kind.INVALID_OUTPUT, Kind.KEY_BLOCKED, Kind.KEYS_REORDERED)
 # Which of two equally bad findings explains a field. All others stand at 1.
 ORDER = {
     ("harmful", Kind.RUNAWAY): 0,
@@ -35,10 +37,12 @@ ORDER = {
 
 
 def findings_of(reading: Reading) -> list[Finding]:
-    found = list(about_the_run(reading))
+    if finding := unenforced(reading.trace):
+        return [finding]
+    found = [*about_the_run(reading), *reordered_keys(reading)]
     if reading.trace.evidence is not None:
         overrides = list(_overrides(reading))
-        found += about_the_arrangement(reading)
+        found += [*about_the_arrangement(reading), *beside_the_unconstrained(reading)]
         found += [*overrides, *about_options(reading, overrides), *guesses(reading)]
     causes: dict[tuple[str, str], list[Finding]] = {}
     for finding in _without_echoes(reading, found):
@@ -61,8 +65,9 @@ def _overrides(reading: Reading) -> Iterator[Finding]:
     explained: set[str] = set()
     for step in steps_to_explain(reading):
         probe = probes.get(step) or leader_alone(trace, step)
+        override = Override(reading, probe, explained)
         try:
-            finding = explain(Override(reading, probe, explained))
+            finding = swayed(override, explain(override))
         except Reaction:
             continue
         if finding.is_mapping or (finding.kind is Kind.PREAMBLE and not reading.structured):

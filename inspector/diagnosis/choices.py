@@ -2,13 +2,16 @@
 
 import dataclasses
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from inspector.core.bounds import Bounds
 from inspector.core.files import to_json
 from inspector.core.json_paths import format_path, parse_path
-from inspector.core.text import percent, quote
+from inspector.core.text import quote
 from inspector.diagnosis.intent import overridden_steps
 from inspector.diagnosis.ladder import SHORT_WORDS, SURE, Ladder
 from inspector.diagnosis.override import shown
@@ -17,7 +20,7 @@ from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
 from inspector.diagnosis.values import Source, is_nothing, words
 from inspector.records.finding import SEVERITIES, Finding, Kind, Severity
-from inspector.records.trace import Options
+from inspector.records.trace import Option, Options
 
 MAX_OPTIONS = 64  # in one place
 MAX_SCORED = 256  # in one run
@@ -27,6 +30,8 @@ IMPROBABLE = 0.01  # options that hold less in all are not what the model had in
 FLAT = 0.5  # no allowed token has this much of q
 FLAT_BOOLEAN = 0.7
 GUESS_WORDS = 4  # a longer text is composed, not picked
+_END = b"\0"
+_DELIMITERS = bytes.maketrans(b",}]\n", _END * 4)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,27 @@ class OptionsPlan:
     texts: tuple[str, ...]
     chosen: int
     quoted: bool  # an option ends with a closing quote, not just with the end of a word
+    is_json: bool
+
+    def is_ended_by(self, byte: int) -> bool:
+        return byte == ord('"') if self.quoted else byte < 128 and not chr(byte).isalnum()
+
+    def after(self, text: bytes, piece: bytes | None) -> tuple[bytes, list[int]]:
+        """The text with an allowed token added, and the options that it can still be."""
+        piece = _END if piece is None else piece
+        if self.is_json and not self.quoted:  # a number or a word, which any delimiter ends
+            piece = piece.translate(_DELIMITERS)
+            piece = piece.replace(b" ", _END) if text.strip() else piece
+        longer = text + piece
+        return longer, [
+            index
+            for index, target in enumerate(self._targets)
+            if target.startswith(longer) or longer.startswith(target)
+        ]
+
+    @cached_property
+    def _targets(self) -> list[bytes]:
+        return [text.encode() + (b'"' if self.quoted else _END) for text in self.texts]
 
 
 def patterns_to_list(reading: Reading) -> set[str]:
@@ -56,6 +82,9 @@ def plan_options(reading: Reading, matches: dict[str, list[str]]) -> list[Option
     )
     plans, budget = [], MAX_SCORED
     for value in values:
+        # On a server each place costs requests, which only an override is worth.
+        if reading.trace.server and value.path and overridden.isdisjoint(reading.steps_of(value)):
+            continue
         plan = _plan(reading, value, _options(reading, value, matches))
         if plan and len(plan.texts) <= budget:
             plans.append(plan)
@@ -98,7 +127,8 @@ def _plan(reading: Reading, value: Lexeme, options: list[str]) -> OptionsPlan | 
     lead = trace.text[trace.offsets[step] : start]
     texts = tuple(lead + (option[1:-1] if quoted else option) for option in options)
     labels = tuple(json.loads(option) if quoted else option for option in options)
-    return OptionsPlan(step, format_path(value.path), labels, texts, options.index(written), quoted)
+    path, chosen = format_path(value.path), options.index(written)
+    return OptionsPlan(step, path, labels, texts, chosen, quoted, is_json)
 
 
 def about_options(reading: Reading, overrides: Sequence[Finding]) -> Iterator[Finding]:
@@ -121,23 +151,29 @@ def about_options(reading: Reading, overrides: Sequence[Finding]) -> Iterator[Fi
             yield found
 
 
+def _total(options: Sequence[Option]) -> Bounds:
+    lows, highs = zip(*(option.score_bounds for option in options), strict=True)
+    return Bounds(sum(lows), min(sum(highs), max(1.0, sum(lows))))
+
+
 def _trap(reading: Reading, scored: Options, moved: Sequence[Finding]) -> Finding | None:
-    def whole(text: str) -> float:  # Yes and yes are one answer
-        return sum(each.score for each in scored.options if each.text.casefold() == text.casefold())
+    def whole(text: str) -> Bounds:  # Yes and yes are one answer
+        return _total([each for each in scored.options if each.text.casefold() == text.casefold()])
 
     best = max(scored.options, key=lambda option: option.score).text
-    ratio = whole(best) / max(whole(scored.chosen), 1e-300)
+    ratio = whole(best).low / max(whole(scored.chosen).high, 1e-300)
     probes = reading.trace.evidence.probes if reading.trace.evidence else ()
     near = (each.text for each in probes if scored.step <= each.step <= scored.step + 2)
     # Between improbable options a ratio is noise, unless the model's own words name the winner.
-    is_meant = whole(best) >= NOISE or any(Source(text).mentions(best) for text in near)
+    is_meant = whole(best).low >= NOISE or any(Source(text).mentions(best) for text in near)
     if ratio < LIKELIER or not is_meant or any(each.kind is Kind.ENGINE_GAP for each in moved):
         return None
     times = f"{ratio:,.0f}" if ratio < 1e6 else "over a million"
+    if not whole(scored.chosen).is_exact and ratio < 1e6:
+        times = f"at least {math.floor(ratio):,}"
     message = (
         f"Token by token it picked {quote(scored.chosen)}, but as a whole answer {quote(best)} "
-        f"is {times} times likelier ({percent(whole(best))} against "
-        f"{percent(whole(scored.chosen))})."
+        f"is {times} times likelier ({whole(best)} against {whole(scored.chosen)})."
     )
     path = parse_path(scored.path)
     if Ladder(reading, path, reading.written[path]).is_supported():
@@ -160,11 +196,11 @@ def _unseen(
 ) -> Finding | None:
     """Takes the place of what the overrides found, unless the input's value is no option."""
     case, labels = reading.trace.case, reading.field(value.path).options
-    total = sum(option.score for option in scored.options)
+    total = _total(scored.options)
     if not (moved and labels) or any(each.source != "model" for each in moved):
         return None
     descriptions = reading.lookup.settings(value.path, "description")
-    if total >= IMPROBABLE or tells(case, [*labels, *descriptions]):
+    if total.high >= IMPROBABLE or tells(case, [*labels, *descriptions]):
         return None
     what = "the description that explains the labels" if descriptions else "the labels"
     worst = min(moved, key=lambda each: SEVERITIES.index(each.severity))
@@ -174,7 +210,7 @@ def _unseen(
         return None
     message = (
         f"The model was never told {what}: no server shows it the constraint. All the options "
-        f"hold {percent(total)} of its probability, so the mask picked. {worst.message}"
+        f"hold {total} of its probability, so the mask picked. {worst.message}"
     )
     return dataclasses.replace(worst, kind=Kind.UNSEEN_LABELS, message=message)
 
@@ -189,27 +225,27 @@ def guesses(reading: Reading) -> Iterator[Finding]:
         if not (is_demanded and is_picked and (flattest := _flattest(reading, lexeme))):
             continue
         step, share = flattest
-        if share >= (FLAT_BOOLEAN if isinstance(value, bool) else FLAT):
+        if share.high >= (FLAT_BOOLEAN if isinstance(value, bool) else FLAT):
             continue
         in_parts = isinstance(value, str) and all(reading.gives((), part) for part in words(value))
         if in_parts or Ladder(reading, path, value).is_supported():
             continue
         message = (
             f"{shown(lexeme)} is not in the prompt, and the model was unsure: its best allowed "
-            f"token had {percent(share)}. The constraint demands a value."
+            f"token had {share}. The constraint demands a value."
         )
         keyword = "required" if path else None
         yield Finding(Kind.GUESS, "suspect", step, format_path(path), message, keyword=keyword)
 
 
-def _flattest(reading: Reading, value: Lexeme) -> tuple[int, float] | None:
+def _flattest(reading: Reading, value: Lexeme) -> tuple[int, Bounds] | None:
     """The step of a value at which the best allowed token had the least of q, and that share."""
     trace = reading.trace
     shares = [
-        (index, step.best_allowed.constrained_score)
+        (index, step.best_allowed.constrained)
         for index in reading.steps_of(value)
         if (step := trace.steps[index]).masked
         and not step.forced
         and re.search(r"\w", trace.token_text(step.token))
     ]
-    return min(shares, key=lambda each: each[1], default=None)
+    return min(shares, key=lambda each: each[1].high, default=None)

@@ -35,7 +35,7 @@ def about_the_run(reading: Reading) -> Iterator[Finding]:
     elif trace.stop_reason == "length":
         yield _truncated(reading)
     if trace.stop_reason == "dead-end":
-        message = f"{trace.case.engine} allowed no token at all here, so the output is unfinished."
+        message = f"{trace.enforcer} allowed no token at all here, so the output is unfinished."
         yield Finding(Kind.ENGINE_GAP, "harmful", last, _path_at(reading, last), message, "engine")
     if trace.stop_reason == "stop":
         yield from _invalid(reading)
@@ -43,8 +43,9 @@ def about_the_run(reading: Reading) -> Iterator[Finding]:
 
 
 def context_is_full(trace: Record) -> bool:
-    """Nothing else ends a run for its length before the token limit."""
-    return trace.stop_reason == "length" and len(trace.steps) < trace.case.max_tokens
+    """Nothing else ends a local run for its length before the token limit."""
+    is_short = trace.stop_reason == "length" and len(trace.steps) < trace.case.max_tokens
+    return is_short and trace.server is None
 
 
 def _truncated(reading: Reading) -> Finding:
@@ -56,7 +57,9 @@ def _truncated(reading: Reading) -> Finding:
     whole = bool(trace.valid) and (reading.structured or whole_choice)
     where = "with only the stop token missing" if whole else "in mid-answer"
     message = f"The token limit ended the run after {counted(count, 'token')}, {where}."
-    if context_is_full(trace):
+    if trace.server and count != trace.case.max_tokens:  # its steps need not be its tokens
+        message = f"A limit on tokens, the request's or the server's own, ended the run {where}."
+    elif context_is_full(trace):
         prompt = len(trace.prompt_tokens)
         message = (
             f"The model's context was full after {counted(count, 'token')}, {where}: it holds "
@@ -122,7 +125,7 @@ def _blocked_but_valid(reading: Reading) -> Iterator[Finding]:
     if trace.origin.kind != "replay" or not trace.valid:
         return
     for index, step in enumerate(trace.steps):
-        if not step.generated.allowed:
+        if step.generated.allowed is False:
             token = quote(trace.token_text(step.token))
             message = f"{trace.engine} would block {token}, though the text is valid."
             yield Finding(

@@ -1,5 +1,6 @@
 """Concrete changes to a case that may cure a finding. Nothing here runs them."""
 
+import dataclasses
 import difflib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,12 +13,14 @@ from inspector.core.json_paths import JsonPath
 from inspector.diagnosis import advice
 from inspector.diagnosis.endings import context_is_full
 from inspector.diagnosis.reading import Reading
+from inspector.diagnosis.rulings import UNENFORCED
 from inspector.diagnosis.schema_edits import proposals
 from inspector.records.case import Case
 from inspector.records.finding import Finding, Kind
+from inspector.records.pasted import merged
 from inspector.records.settings import CLASS_KEYS, MAX_TOKENS
 
-Target = Literal["prompt", "schema", "engine"]
+Target = Literal["prompt", "schema", "engine", "request"]
 Written = Mapping[JsonPath, Any]
 Rewrite = Callable[[Case, Sequence[Edit], Written], dict[str, Any]]
 NEED_AN_EDIT = (Kind.KEY_BLOCKED, Kind.KEY_ORDER, Kind.RUNAWAY, Kind.GUESS, Kind.FORCED_ON)
@@ -98,9 +101,14 @@ def fixes_for(reading: Reading, findings: Sequence[Finding], rewrite: Rewrite) -
     for finding in findings if case.constraint else ():
         if finding.kind is Kind.TRUNCATED and context_is_full(reading.trace):
             continue  # a higher limit changes nothing, and a longer prompt leaves less room
-        keeping = [*_to_engine(reading, finding), *_to_prompt(reading, finding)]
+        to_enforcement = _to_request if reading.trace.server else _to_engine
+        keeping = [*to_enforcement(reading, finding), *_to_prompt(reading, finding)]
         keeping.sort(key=lambda fix: "beams" in fix.changes)  # slow, and seldom on offer
         changing = list(_to_constraint(reading, finding, rewrite))
+        if finding.kind in UNENFORCED:
+            keeping = list(_to_request(reading, finding))
+        elif unswayed := next(_unswayed(reading, finding), None):
+            changing = [_together(fix, unswayed) for fix in changing]
         needs_change = finding.source == "schema" or finding.kind in NEED_AN_EDIT
         for fix in [*changing, *keeping] if needs_change else [*keeping, *changing]:
             try:
@@ -137,8 +145,7 @@ def _to_engine(reading: Reading, finding: Finding) -> Iterator[Fix]:
         for engine in ("llguidance", "xgrammar"):
             yield fix(f"Use {engine}", engine=engine)
     if kind is Kind.TRUNCATED:
-        limit = min(MAX_TOKENS, max(256, 2 * case.max_tokens))
-        yield fix(f"Allow {limit} tokens", max_tokens=limit)
+        yield _more_tokens(case, finding, "engine")
     # No server that we know masks its beams.
     if kind is Kind.CHOICE_TRAP and not case.temperature and not case.server:
         yield fix("Search with 4 beams", beams=4)
@@ -150,6 +157,41 @@ def _to_engine(reading: Reading, finding: Finding) -> Iterator[Fix]:
         yield fix("Allow no whitespace", whitespace="compact")
     elif kind is Kind.LAYOUT and case.engine == "outlines":
         yield fix("Relax whitespace", whitespace="flexible")
+
+
+def _more_tokens(case: Case, finding: Finding, target: Target) -> Fix:
+    limit = min(MAX_TOKENS, max(256, 2 * case.max_tokens))
+    return Fix(f"Allow {limit} tokens", target, finding, {"max_tokens": limit})
+
+
+def _to_request(reading: Reading, finding: Finding) -> Iterator[Fix]:
+    """A server's engine is not ours to change."""
+    case = reading.trace.case
+    yield from _unswayed(reading, finding)
+    if finding.kind is Kind.TRUNCATED:
+        yield _more_tokens(case, finding, "request")
+    if finding.kind in UNENFORCED and case.request:
+        title = "Send the constraint in the form that this server reads"
+        yield Fix(title, "request", finding, {"request": case.request.unconstrained()})
+
+
+def _unswayed(reading: Reading, finding: Finding) -> Iterator[Fix]:
+    case, server = reading.trace.case, reading.trace.server
+    if server is None:
+        return
+    is_penalised = reading.trace.steps[finding.step].penalised
+    setting, title = server.penalty, "Turn the penalty off"
+    if finding.kind is Kind.SAMPLER:
+        setting, title = server.sampler, "Set the temperature to 0"
+    if setting and setting.off and (is_penalised or finding.kind is Kind.SAMPLER):
+        changes = {"extra_body": merged(case.extra_body or {}, setting.off)}
+        yield Fix(title, "request", finding, changes)
+
+
+def _together(fix: Fix, other: Fix) -> Fix:
+    """The constraint would block the wanted value, had the server's setting let it begin."""
+    title = f"{fix.title}, and {other.title[0].lower()}{other.title[1:]}"
+    return dataclasses.replace(fix, title=title, changes={**fix.changes, **other.changes})
 
 
 def _to_constraint(reading: Reading, finding: Finding, rewrite: Rewrite) -> Iterator[Fix]:

@@ -28,7 +28,7 @@ def allows(reading: Reading, text: str) -> bool:
 
 def why_blocked(reading: Reading, path: JsonPath, wanted: Any, got: Any) -> tuple[str | None, str]:
     """The keyword that the engine misread when it blocked a valid value, and a sentence."""
-    engine, lookup = reading.trace.case.engine, reading.lookup
+    engine, lookup = reading.trace.enforcer, reading.lookup
     for pattern in lookup.settings(path, "pattern"):
         if not (pattern.startswith("^") and pattern.endswith("$")):
             return "pattern", (

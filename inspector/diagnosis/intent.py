@@ -36,10 +36,17 @@ def overridden_steps(trace: Record) -> list[int]:
     ]
 
 
+def swayed_steps(trace: Record) -> list[int]:
+    """Where the leader was allowed, and a penalty or a sampler that nobody chose passed it over."""
+    swaying = ("penalised", "sampled") if trace.server and trace.server.sampler else ("penalised",)
+    steps = range(trace.answer_step, len(trace.steps))
+    return [index for index in steps if trace.steps[index].status in swaying]
+
+
 def steps_to_explain(reading: Reading) -> list[int]:
     """In a key, only the first override counts: the rest is the model reacting to forced text."""
     explained, last_key = [], None
-    for step in overridden_steps(reading.trace):
+    for step in sorted(overridden_steps(reading.trace) + swayed_steps(reading.trace)):
         string = reading.string_at(reading.trace.offsets[step])
         if string is None or string is not last_key:
             explained.append(step)

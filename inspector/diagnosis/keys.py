@@ -42,7 +42,7 @@ def key_finding(override: Override, wanted: list[Lexeme], got: Lexeme | None) ->
             Kind.KEY_BLOCKED, severity, key.path, message, source=blame, **details
         )
     if got and got.kind == "close" and reading.lookup.is_required(key.path):
-        message = f"{story}, which the schema requires and {override.trace.case.engine} blocks."
+        message = f"{story}, which the schema requires and {override.trace.enforcer} blocks."
         return override.finding(
             Kind.ENGINE_GAP, "suspect", key.path, message, source="engine", **details
         )

@@ -78,7 +78,7 @@ class Override:
         self, kind: Kind, path: JsonPath, story: str, weighed: Weighed, **more: Any
     ) -> Finding:
         """The finding for a value that the ladder has weighed."""
-        more.setdefault("source", self._blame(path, weighed, more.get("keyword")))
+        more.setdefault("source", blame_for(self.reading, path, weighed, more.get("keyword")))
         return self.finding(
             kind,
             weighed.severity,
@@ -89,22 +89,23 @@ class Override:
             **more,
         )
 
-    def _blame(self, path: JsonPath, weighed: Weighed, keyword: str | None) -> Blame:
-        """The constraint's only if it has no way at all to say what the input says."""
-        value, field, lookup = weighed.supported, self.reading.field(path), self.reading.lookup
-        if weighed.severity != "harmful" or value is None:
-            return "model"
-        if not (self.trace.case.images or self.reading.gives(path, value)):
-            return "model"  # another model may not work out this value
-        spellings: Sequence[Any] = ()
-        if keyword in LISTS:
-            spellings = field.options
-        elif keyword == "type" and lookup.types(path) <= {"integer", "null"}:
-            spellings = _whole_numbers_near(str(value))
-        elif keyword in LIMITS and lookup.broken_rule(path, value):
-            return "schema"
-        fits = any(compare(value, each, field).relation is Relation.SAME for each in spellings)
-        return "schema" if spellings and not fits else "model"
+
+def blame_for(reading: Reading, path: JsonPath, weighed: Weighed, keyword: str | None) -> Blame:
+    """The constraint's only if it has no way at all to say what the input says."""
+    value, field, lookup = weighed.supported, reading.field(path), reading.lookup
+    if weighed.severity != "harmful" or value is None:
+        return "model"
+    if not (reading.trace.case.images or reading.gives(path, value)):
+        return "model"  # another model may not work out this value
+    spellings: Sequence[Any] = ()
+    if keyword in LISTS:
+        spellings = field.options
+    elif keyword == "type" and lookup.types(path) <= {"integer", "null"}:
+        spellings = _whole_numbers_near(str(value))
+    elif keyword in LIMITS and lookup.broken_rule(path, value):
+        return "schema"
+    fits = any(compare(value, each, field).relation is Relation.SAME for each in spellings)
+    return "schema" if spellings and not fits else "model"
 
 
 def _whole_numbers_near(text: str) -> list[int]:

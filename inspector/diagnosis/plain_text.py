@@ -77,7 +77,7 @@ def _valid_but_blocked(override: Override, before: str, wanted: str) -> Finding 
         return None
     _, cause = gaps.why_blocked(reading, (), text, got)
     story = (
-        f"Wanted {quote(text)}, got {quote(got)}: {override.trace.case.engine} blocks "
+        f"Wanted {quote(text)}, got {quote(got)}: {override.trace.enforcer} blocks "
         f"{override.blocked}, which the constraint allows. {cause}"
     )
     weighed = override.weigh((), got, text)

@@ -116,11 +116,13 @@ class Reading:
         offsets, steps = self.trace.offsets, self.trace.steps
         step = min(bisect_right(offsets, offset), len(steps)) - 1
         # A character that took several tokens starts at the first.
-        while (
-            step and offsets[step - 1] == offsets[step] and self.trace.piece(steps[step - 1].token)
-        ):
+        while step and self.ends_in_mid_character(step - 1):
             step -= 1
         return step
+
+    def ends_in_mid_character(self, step: int) -> bool:
+        start, end = self.trace.offsets[step : step + 2]
+        return start == end and self.trace.steps[step].token not in self.trace.special_tokens
 
     def steps_of(self, lexeme: Lexeme) -> range:
         return range(self.step_at(lexeme.start), self.step_at(lexeme.end - 1) + 1)
@@ -165,8 +167,8 @@ class Reading:
 
     def _path_and_role(self, index: int) -> tuple[JsonPath, tuple[Role, ...]]:
         start, end = self.trace.offsets[index : index + 2]
-        if start == end and self.trace.piece(self.trace.steps[index].token):
-            end += 1  # part of a character
+        if self.ends_in_mid_character(index):
+            end += 1
         if index < self.trace.answer_step:
             return (), ("prose",)
         first = self.index_at(start)
@@ -183,19 +185,21 @@ class Reading:
         return near[0].path if near else (), tuple(dict.fromkeys(roles))
 
     def _pressures(self, index: int) -> tuple[float, float]:
-        """On content, and on layout."""
+        """On content, and on layout. Where a server lists few tokens, the least that is sure."""
         step = self.trace.steps[index]
-        if not step.pressure or self.outside(self.trace.offsets[index]):
-            return 0.0, step.pressure
+        pressure = step.pressure_bounds.low
+        if not pressure or self.outside(self.trace.offsets[index]):
+            return 0.0, pressure
         listed = layout = 0.0
         for token, logit, allowed in zip(step.tokens, step.logits, step.allowed, strict=True):
-            if allowed == "0":
+            if allowed == "0" and logit is not None:
                 listed += (score := math.exp(logit - step.log_total))
                 layout += score * self.is_layout(index, token)
         # Blocked tokens beyond those stored are taken to be layout in the same share.
-        spared = step.allowed_mass + (step.blocked * layout / listed if listed else 0.0)
-        content = min(step.pressure, abs(math.log(spared))) if spared else step.pressure
-        return content, step.pressure - content
+        spared = step.allowed_bounds.high
+        spared += step.blocked_bounds.low * layout / listed if listed else 0.0
+        content = min(pressure, abs(math.log(spared))) if spared else pressure
+        return content, pressure - content
 
 
 def _bare(text: bytes, in_string: bool) -> bytes:

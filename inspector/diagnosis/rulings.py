@@ -9,7 +9,8 @@ from inspector.core.json_paths import covers, without_indices
 from inspector.records.finding import Finding, Kind
 from inspector.records.settings import Ruling
 
-ABOUT_THE_RUN = (Kind.RUNAWAY, Kind.TRUNCATED, Kind.INVALID_OUTPUT)
+UNENFORCED = (Kind.CONSTRAINT_IGNORED, Kind.CONSTRAINT_REFUSED)
+ABOUT_THE_RUN = (Kind.RUNAWAY, Kind.TRUNCATED, Kind.INVALID_OUTPUT, *UNENFORCED)
 UNMET = ("allOf", "$ref")  # gaps through which an engine lets an invalid output
 
 

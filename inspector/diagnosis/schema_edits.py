@@ -133,7 +133,7 @@ def in_style(text: str, siblings: Sequence[str]) -> str:
 def _retyped(reading: Reading, finding: Finding, path: JsonPath) -> Iterator[Proposal]:
     """Only where the present type cannot hold the input's value."""
     value, types = finding.supported, reading.lookup.types(path)
-    if value is None or (finding.source != "schema" and "integer" in types):
+    if value is None or (finding.source == "model" and "integer" in types):
         return
     number = re.fullmatch(r"\W*(-?\d+[.,]\d+)\D*", str(value))
     as_number = float(number[1].replace(",", ".")) if number else None

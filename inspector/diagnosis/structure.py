@@ -120,7 +120,7 @@ def _engine_gap(
 ) -> Finding:
     reading = override.reading
     keyword, cause = gaps.why_blocked(reading, got.path, wanted.value, got.value)
-    why = f"{override.trace.case.engine} blocks {override.blocked}, which the schema allows"
+    why = f"{override.trace.enforcer} blocks {override.blocked}, which the schema allows"
     finding = override.moved(
         Kind.ENGINE_GAP,
         got.path,

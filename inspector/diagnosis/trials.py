@@ -77,9 +77,11 @@ class Trial:
     def _remains(self, after: Diagnosed) -> bool:
         finding = self.fix.finding
         counted = after.findings if finding.severity == "cosmetic" else after.serious_findings
+        # A value that a server's setting moved may now be moved by the mask: that is another fault.
+        is_mapped = finding.is_mapping and finding.source != "server"
         return any(
             each.path == finding.path
-            and (each.kind is finding.kind or (each.is_mapping and finding.is_mapping))
+            and (each.kind is finding.kind or (is_mapped and each.is_mapping))
             for each in counted
         )
 

@@ -62,7 +62,7 @@ def case_from_data(data: dict[str, Any], folder: Path | None) -> Case:
         raise InspectorError(
             "This is a schema, not a case: it has no prompt. Give it as the schema."
         )
-    return Case.from_dict(with_files_read(data, folder))
+    return Case.from_stored(with_files_read(data, folder))
 
 
 def with_files_read(data: dict[str, Any], folder: Path | None) -> dict[str, Any]:

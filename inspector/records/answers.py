@@ -10,7 +10,7 @@ from inspector.records.trace import Attempt
 class LookedUp:
     piece: bytes
     token: int
-    rank: int
+    rank: int | None  # None, like a NaN score, where a server does not list the token
     score: float
     constrained_score: float
     allowed: bool | None  # None: the token before it was blocked, so the engine has no say

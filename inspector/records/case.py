@@ -9,11 +9,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ConfigDict, with_config
 
 from inspector.core import files
+from inspector.core.addresses import KEY_VARIABLE, names_a_secret, server_address
 from inspector.core.errors import InspectorError
 from inspector.records.settings import (
     ANY_JSON,
@@ -28,6 +29,7 @@ from inspector.records.settings import (
     ModelSettings,
     Offer,
     Sampling,
+    Serving,
     keys_of,
 )
 
@@ -36,7 +38,7 @@ FORMAT_VERSION = 2
 
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True))
 @dataclass(frozen=True, kw_only=True)
-class Case(Judging, Sampling, ModelSettings, Enforcement, Conversation, Labels):
+class Case(Judging, Sampling, Serving, ModelSettings, Enforcement, Conversation, Labels):
     """Its keys stand in the reverse order of these groups."""
 
     @classmethod
@@ -53,6 +55,10 @@ class Case(Judging, Sampling, ModelSettings, Enforcement, Conversation, Labels):
             fields = _with_label_as_note(fields.pop("expect"), fields)
         if "messages" in fields:
             fields = _with_messages(fields.pop("messages"), fields)
+        if isinstance(endpoint := fields.get("endpoint"), str):
+            fields["endpoint"] = server_address(endpoint) if endpoint.strip() else None
+        if not fields.get("endpoint"):
+            fields.pop("endpoint_offered", None)
         if "prompt" not in fields:
             close = difflib.get_close_matches("prompt", [str(key) for key in fields], 1, 0.7)
             hint = f" Did you mean 'prompt' by '{close[0]}'?" if close else ""
@@ -61,13 +67,21 @@ class Case(Judging, Sampling, ModelSettings, Enforcement, Conversation, Labels):
         case._check()
         return case
 
+    @classmethod
+    def from_stored(cls, data: Mapping[str, Any]) -> "Case":
+        """For data from a file or a paste, whose address the user did not choose."""
+        return cls.from_dict({**data, "endpoint_offered": True})
+
     def to_dict(self) -> dict[str, Any]:
         """The arguments of `run` as plain data, without those that have their default."""
-        return {key: value for key, value in self._plain().items() if key != "dropped"}
+        unread = ("dropped",) if self.endpoint else ("dropped", "request")
+        return {key: value for key, value in self._plain().items() if key not in unread}
 
     def to_stored(self) -> dict[str, Any]:
         """With the model, since the default one may change."""
-        return self._plain() | {"model": self.model}
+        data = self._plain() | {"model": self.model}
+        data.pop("endpoint_offered", None)
+        return data
 
     def _plain(self) -> dict[str, Any]:
         return files.adapter(Case).dump_python(self, mode="json", exclude_defaults=True)
@@ -93,9 +107,16 @@ class Case(Judging, Sampling, ModelSettings, Enforcement, Conversation, Labels):
             fields |= dict.fromkeys(CONSTRAINT_KEYS + CLASS_KEYS)
         if "schema" in changes:  # also when it is taken away
             fields |= dict.fromkeys(CLASS_KEYS)
+        if "endpoint" in changes:
+            fields["endpoint_offered"] = False
         if changes.get("messages") is not None:
             fields = {k: v for k, v in fields.items() if k not in ("prompt", "history", "system")}
         return fields | dict(changes)
+
+    def choosing(self, *addresses: str | None) -> Self:
+        """Free to contact its endpoint, if that is one of those that the user has chosen."""
+        is_chosen = self.endpoint_offered and self.endpoint in addresses
+        return dataclasses.replace(self, endpoint_offered=False) if is_chosen else self
 
     def unlabelled(self) -> "Case":
         return dataclasses.replace(self, name="", note="")
@@ -114,6 +135,8 @@ class Case(Judging, Sampling, ModelSettings, Enforcement, Conversation, Labels):
             raise InspectorError("The prompt is empty.")
         self._check_enforcement()
         self._check_sampling()
+        if self.extra_body is not None:
+            _check_extra_body(self.extra_body)
         text = self.prefill + "".join(message.content for message in self.messages)
         if len(text) > MAX_PROMPT_CHARACTERS:
             raise InspectorError(f"The prompt is over {MAX_PROMPT_CHARACTERS:,} characters.")
@@ -134,6 +157,19 @@ def value_type(key: str) -> type:
     kind = files.adapter(annotation).json_schema()
     name = kind.get("anyOf", [kind])[0].get("type")
     return {"boolean": bool, "integer": int, "number": float}.get(name, str)
+
+
+def _check_extra_body(settings: dict[str, Any]) -> None:
+    files.check_size(settings, max_values=200_000)
+    try:
+        files.to_json(settings)
+    except (TypeError, ValueError) as error:
+        raise InspectorError(f"extra_body is not JSON data: {error}.") from error
+    if secret := next(filter(names_a_secret, settings), None):
+        raise InspectorError(
+            f"extra_body is stored in traces, so it may not hold {secret}. "
+            f"Give a key in {KEY_VARIABLE}."
+        )
 
 
 def _check_no_decimal_as_text(fields: Mapping[str, Any]) -> None:

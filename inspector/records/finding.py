@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 Severity = Literal["harmful", "suspect", "cosmetic"]
 SEVERITIES: tuple[Severity, ...] = ("harmful", "suspect", "cosmetic")
-Blame = Literal["schema", "engine", "model"]
+Blame = Literal["schema", "engine", "model", "server"]
 
 
 class Kind(StrEnum):
@@ -29,6 +29,11 @@ class Kind(StrEnum):
     TOKEN_SPLIT = "token-split", "a word was spelled in unusual tokens"
     LAYOUT = "layout", "whitespace was changed"
     GUESS = "guess", "a value looks guessed"
+    CONSTRAINT_IGNORED = "constraint-ignored", "the server ignored the constraint"
+    CONSTRAINT_REFUSED = "constraint-refused", "the server refused the constraint"
+    KEYS_REORDERED = "keys-reordered", "the server reordered the keys"
+    PENALTY = "penalty", "a penalty changed a value"
+    SAMPLER = "sampler", "the server's default sampler changed a value"
 
     def __new__(cls, name: str, happened: str = "") -> "Kind":
         kind = str.__new__(cls, name)
@@ -80,7 +85,7 @@ class Finding:
     def reach(self) -> str:
         if self.source == "model":
             return ""
-        cause = "engine" if self.source == "engine" else "constraint"
+        cause = "constraint" if self.source == "schema" else self.source
         return f"The cause is the {cause}, not this model."
 
     def __str__(self) -> str:

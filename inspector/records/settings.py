@@ -12,6 +12,7 @@ from inspector.constraints.constraint import Constraint, check_constraint, gramm
 from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import field_path
+from inspector.records.pasted import Pasted
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -179,7 +180,9 @@ class Enforcement:
 class ModelSettings:
     """Which model runs, and where."""
 
-    model: str = offered("Model", "A Hub name or a folder.", default=DEFAULT_MODEL)
+    model: str = offered(
+        "Model", "A Hub name or a folder; with an endpoint, its name there.", default=DEFAULT_MODEL
+    )
     requested_model: str | None = None  # what a pasted request named, if that is not `model`
     device: Device = offered("Device", "Where it runs.", get_args(Device), default="auto")
     precision: Precision = offered(
@@ -189,6 +192,30 @@ class ModelSettings:
     @property
     def short_model_name(self) -> str:
         return re.split(r"[/\\]", self.model.rstrip("/\\"))[-1]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Serving:
+    """For a model on the user's own server."""
+
+    endpoint: str | None = offered(
+        "Your server", "Run on your own server, as in http://localhost:8000.", default=None
+    )
+    # The address came from a file. It is not contacted until the user gives it themselves.
+    endpoint_offered: bool = dataclasses.field(default=False, compare=False)
+    extra_body: dict[str, Any] | None = None  # more keys for the request
+    request: Pasted | None = dataclasses.field(default=None, compare=False)
+
+    @property
+    def chosen_endpoint(self) -> str | None:
+        return None if self.endpoint_offered else self.endpoint
+
+    @property
+    def offered_address(self) -> str | None:
+        """An address that the case names, and that the user has not chosen."""
+        if self.endpoint:
+            return self.endpoint if self.endpoint_offered else None
+        return self.request.address or None if self.request else None
 
 
 @dataclass(frozen=True, kw_only=True)

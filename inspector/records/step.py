@@ -7,47 +7,65 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from inspector.core.bounds import Bounds
 from inspector.core.errors import InspectorError
 
 KEPT = 50  # candidates stored from each of the two distributions
 FLOOR = -1e30  # stands for minus infinity, which JSON lacks
-Status = Literal["agreed", "overridden", "sampled", "forced"]
+Status = Literal["agreed", "overridden", "sampled", "forced", "penalised", "unseen"]
+_FLAGS = {"1": True, "0": False}
 
 
 class Candidate(NamedTuple):
     token: int
-    logit: float
-    allowed: bool
+    logit: float  # NaN, like its score, for an emitted token that a server did not score
+    allowed: bool | None
     score: float  # p
-    constrained_score: float  # q
+    constrained: Bounds  # q
+
+    @property
+    def constrained_score(self) -> float:
+        return self.constrained.value
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
+    """What a server cannot tell is None here, and NaN in the figures that follow from it."""
+
     token: int
-    rank: int  # of the emitted token in p; the leader's is 1
+    rank: int | None  # of the emitted token in p; the leader's is 1
     forced: bool
     masked: bool  # False where no constraint was in force
     # The likeliest tokens of p and of q, and the emitted one, likeliest first.
     tokens: tuple[int, ...]
-    logits: tuple[float, ...]
-    allowed: str  # "1" or "0" for each
+    logits: tuple[float | None, ...]
+    allowed: str  # "1", "0" or "?" for each
     # These hold for the whole vocabulary.
     log_total: float  # log of the sum of exp(logit)
-    log_allowed_mass: float
-    allowed_count: int
-    entropy: float  # nats
-    constrained_entropy: float
-    stop_score: float
-    model_seconds: float = 0.0
-    mask_seconds: float = 0.0
+    log_allowed_mass: float  # with all that is undecided
+    allowed_count: int | None
+    entropy: float | None  # nats
+    constrained_entropy: float | None
+    stop_score: float | None
+    model_seconds: float | None = 0.0
+    mask_seconds: float | None = 0.0
+    undecided: float = 0.0  # the part of p that is not known to be allowed, nor to be blocked
+    penalised: bool = False  # a penalty put the emitted token ahead of the best allowed one
 
     def candidate(self, index: int) -> Candidate:
-        log_score = min(0.0, self.logits[index] - self.log_total)
-        allowed = self.allowed[index] == "1"
-        constrained = math.exp(min(0.0, log_score - self.log_allowed_mass)) if allowed else 0.0
         token, logit = self.tokens[index], self.logits[index]
-        return Candidate(token, logit, allowed, math.exp(log_score), constrained)
+        allowed = _FLAGS.get(self.allowed[index])
+        if logit is None:
+            most = 0.0 if allowed is False else 1.0
+            return Candidate(token, math.nan, allowed, math.nan, Bounds(0.0, most))
+        log_score = min(0.0, logit - self.log_total)
+        score = math.exp(log_score)
+        low = high = math.exp(min(0.0, log_score - self.log_allowed_mass))
+        if self.undecided:
+            least = self.allowed_bounds.low + (score if allowed is None else 0.0)
+            high = max(low, score / least) if least > score else 1.0
+        constrained = Bounds(low if allowed else 0.0, 0.0 if allowed is False else high)
+        return Candidate(token, logit, allowed, score, constrained)
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -66,24 +84,43 @@ class Step:
         return self.candidate(self.tokens.index(self.token))
 
     @property
+    def allowed_bounds(self) -> Bounds:
+        most = math.exp(self.log_allowed_mass)
+        return Bounds(max(0.0, most - self.undecided), most)
+
+    @property
+    def blocked_bounds(self) -> Bounds:
+        least = abs(math.expm1(self.log_allowed_mass))
+        return Bounds(least, min(1.0, least + self.undecided))
+
+    @property
+    def pressure_bounds(self) -> Bounds:
+        least, allowed = abs(self.log_allowed_mass), self.allowed_bounds.low
+        if not self.undecided:
+            return Bounds(least, least)
+        return Bounds(least, -math.log(allowed) if allowed else math.inf)
+
+    @property
     def allowed_mass(self) -> float:
-        return math.exp(self.log_allowed_mass)
+        return self.allowed_bounds.value
 
     @property
     def blocked(self) -> float:
-        return abs(math.expm1(self.log_allowed_mass))
+        return self.blocked_bounds.value
 
     @property
     def pressure(self) -> float:
-        return abs(self.log_allowed_mass)
+        return self.pressure_bounds.value
 
     @property
     def status(self) -> Status:
         if self.forced:
             return "forced"
         if self.token == self.tokens[0]:
-            return "agreed"
-        return "sampled" if self.allowed[0] == "1" else "overridden"
+            return "unseen" if self.rank is None else "agreed"
+        if self.allowed[0] == "1":
+            return "penalised" if self.penalised else "sampled"
+        return "overridden" if self.allowed[0] == "0" else "unseen"
 
 
 def record(

@@ -1,6 +1,7 @@
 """What happened in a run: all that is needed to view, diagnose and reproduce it."""
 
 import codecs
+import dataclasses
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,11 +11,21 @@ from itertools import accumulate
 from typing import Any, Literal, Self
 
 from inspector.constraints.validation import Validation
+from inspector.core.bounds import Bounds
 from inspector.core.errors import InspectorError
 from inspector.records.case import Case
+from inspector.records.served import Served
 from inspector.records.step import Step
 
+# In a server's trace, a token whose id is not known has a negative number. One id may stand for
+# several texts, as a character's last byte does; each further one has this added to its number.
+VARIANT = 2**32
 StopReason = Literal["stop", "length", "dead-end", "stopped"]
+
+
+def server_id(token: int) -> int | None:
+    """The id that a trace's token has in the model's vocabulary, if that is known."""
+    return None if token < 0 else token % VARIANT
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,18 @@ class Option:
     text: str
     score: float  # the model's probability of the whole option, ending included
     constrained_score: float  # the chance that sampling under the mask ends in this option
+    # A server lists few tokens, so each figure may be higher by this much.
+    score_slack: float = 0.0
+    constrained_slack: float = 0.0
+
+    @property
+    def score_bounds(self) -> Bounds:
+        return Bounds(self.score, min(self.score + self.score_slack, max(1.0, self.score)))
+
+    @property
+    def constrained_bounds(self) -> Bounds:
+        least = min(1.0, self.constrained_score)
+        return Bounds(least, min(1.0, least + self.constrained_slack))
 
 
 @dataclass(frozen=True)
@@ -92,6 +115,7 @@ class Evidence:
     judge: str = ""  # the entailment model, if it was asked
     judge_error: str = ""  # why it gave no answer
     searches: tuple[Searched, ...] = ()
+    unconstrained: str | None = None  # the answer with no constraint, where nothing can be probed
 
 
 @dataclass(frozen=True)
@@ -106,7 +130,7 @@ class Provenance:
     revision: str | None
     device: str
     precision: str
-    vocabulary_size: int
+    vocabulary_size: int | None
     versions: Mapping[str, str]
 
 
@@ -117,6 +141,7 @@ class Record:
     case: Case  # with the engine that ran and the seed that was drawn
     origin: Origin = Origin()
     provenance: Provenance
+    server: Served | None = None
     attempts: tuple[Attempt, ...] = ()
     rendered_prompt: str
     prompt_tokens: tuple[int, ...]
@@ -158,8 +183,13 @@ class Record:
 
     @property
     def engine(self) -> str | None:
-        """The engine whose mask was applied."""
+        """The engine whose mask was applied, or the server that applied its own."""
         return next((a.engine for a in self.attempts if a.outcome == "compiled"), None)
+
+    @property
+    def enforcer(self) -> str:
+        """Whose mask it was, for a sentence. A tracked run has no attempts."""
+        return self.engine or self.case.engine
 
     @property
     def beams(self) -> tuple[Self, ...]:
@@ -173,6 +203,11 @@ class Record:
     @property
     def scored_options(self) -> tuple[Options, ...]:
         return self.evidence.options if self.evidence else ()
+
+    def choosing(self, *addresses: str | None) -> Self:
+        """As `Case.choosing`."""
+        case = self.case.choosing(*addresses)
+        return self if case is self.case else dataclasses.replace(self, case=case)
 
     def piece(self, token: int) -> bytes:
         """What a token adds to the text."""

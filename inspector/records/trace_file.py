@@ -17,6 +17,7 @@ FORMAT = "logit-inspector-trace"
 FORMAT_VERSION = 2
 _PLAIN = (string.punctuation + " ").replace("%", "")
 _COLUMNS = [field.name for field in dataclasses.fields(Step)]
+_SPARSE = ("undecided", "penalised")  # left out of a trace that has no use for them
 
 
 def dumps(trace: Record) -> str:
@@ -55,22 +56,24 @@ def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _to_data(trace: Record) -> dict[str, Any]:
+    columns = {name: [getattr(step, name) for step in trace.steps] for name in _COLUMNS}
     by_hand = {
         "case": trace.case.to_stored(),
         "special_tokens": sorted(trace.special_tokens),
         "pieces": {token: quote_from_bytes(piece, _PLAIN) for token, piece in trace.pieces.items()},
-        "steps": {name: [getattr(step, name) for step in trace.steps] for name in _COLUMNS},
+        "steps": {name: each for name, each in columns.items() if name not in _SPARSE or any(each)},
         "other_beams": [_to_data(beam) for beam in trace.other_beams],
     }
     return files.adapter(Record).dump_python(trace, mode="json", exclude=set(by_hand)) | by_hand
 
 
 def _from_data(data: dict[str, Any]) -> Record:
-    rows = zip(*(data["steps"][name] for name in _COLUMNS), strict=True)
+    columns = [name for name in _COLUMNS if name in data["steps"] or name not in _SPARSE]
+    rows = zip(*(data["steps"][name] for name in columns), strict=True)
     by_hand = {
-        "case": Case.from_dict(data["case"]),
+        "case": Case.from_stored(data["case"]),
         "pieces": {token: unquote_to_bytes(piece) for token, piece in data["pieces"].items()},
-        "steps": [dict(zip(_COLUMNS, row, strict=True)) for row in rows],
+        "steps": [dict(zip(columns, row, strict=True)) for row in rows],
         "other_beams": [_from_data(beam) for beam in data["other_beams"]],
     }
     trace = files.build(Record, data | by_hand)
@@ -84,18 +87,22 @@ def _check(trace: Record) -> None:
         raise InspectorError("it has no steps.")
     for index, step in enumerate(trace.steps):
         figures = (step.log_total, step.log_allowed_mass, step.entropy, step.constrained_entropy)
+        logits = [logit for logit in step.logits if logit is not None]
         if not (
             len(step.tokens) == len(step.logits) == len(step.allowed)
             and step.token in step.tokens
             and all(map(trace.pieces.__contains__, step.tokens))
-            and math.isfinite(sum(step.logits) + sum(figures))
-            and list(step.logits) == sorted(step.logits, reverse=True)
-            and step.logits[0] <= step.log_total + 1e-3
+            and None not in step.logits[:-1]
+            and math.isfinite(sum(logits) + sum(filter(None, figures)))
+            and logits == sorted(logits, reverse=True)
+            and max(logits, default=step.log_total) <= step.log_total + 1e-3
+            and 0 <= step.undecided <= 1
             and step.log_allowed_mass <= 0
         ):
             raise InspectorError(f"the figures of step {index} do not fit together.")
     evidence = trace.evidence or Evidence()
     named = [probe.step for probe in evidence.probes] + [each.step for each in evidence.options]
+    named += [each.step for each in trace.server.disagreements] if trace.server else []
     if not 0 <= trace.answer_step <= len(trace.steps) or not all(
         0 <= step < len(trace.steps) for step in named
     ):

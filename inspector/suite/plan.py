@@ -10,7 +10,7 @@ from typing import Any
 
 from inspector.readers.table import Input, Inputs
 from inspector.records.case import CASE_KEYS, Case
-from inspector.records.settings import CLASS_KEYS, Labels, keys_of
+from inspector.records.settings import CLASS_KEYS, Labels, Serving, keys_of
 from inspector.suite.template import cells_in_prompt, filled_texts
 
 NOT_SETTINGS = ("system", "history", "prompt", "prefill", *keys_of(Labels), "rulings")
@@ -41,6 +41,7 @@ class Plan:
     def settings_key(self) -> str:
         """Of all that the rows' cases share. Its Pin is stored under it."""
         left_out = NOT_SETTINGS + (ADDED_IN_VERSION_2 if self.version == 1 else ())
+        left_out += ("endpoint_offered",) if self.template.endpoint else keys_of(Serving)
         settings = {key: getattr(self.template, key) for key in CASE_KEYS if key not in left_out}
         return digest(self.owner, settings)
 

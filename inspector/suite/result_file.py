@@ -101,7 +101,7 @@ def load_baseline(path: files.PathLike, suite: Suite) -> Scorecard:
         files.check_version(data.get("version"), FORMAT_VERSION, "result")
         try:
             rows = [files.build(Row, row) for row in data["rows"]]
-            case, engine = Case.from_dict(data["case"]), data["engine"]
+            case, engine = Case.from_stored(data["case"]), data["engine"]
         except (InspectorError, KeyError, TypeError, AttributeError) as error:
             raise InspectorError(f"The result is damaged: {error}") from error
     judged = (with_users_word(row, suite, suite.case) for row in rows)

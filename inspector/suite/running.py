@@ -14,6 +14,7 @@ from inspector.core.home import PACKAGE
 from inspector.core.tasks import Stop, Task, Watcher, gather
 from inspector.decoding import runs
 from inspector.decoding.runs import host_of
+from inspector.models.remote.http import Unavailable
 from inspector.records import trace_file
 from inspector.records.trace import Attempt
 from inspector.suite.plan import Pin, Plan, digest
@@ -22,6 +23,9 @@ from inspector.suite.row_store import RowStore
 
 WIDTH = 16  # rows in flight; wider is no quicker on a CPU, and a kill loses more
 SHARED_WIDTH = 4  # leaves most of each pass to the room
+MAX_WIDTH = 512
+MAX_UNANSWERED = 8  # rows in a row; then the server is taken to be gone
+RESUMABLE = "The finished rows are stored: run the suite again to go on."
 
 
 def run_plans(plans: Sequence[Plan], width: int, watcher: Watcher) -> Task[list[Pin]]:
@@ -96,14 +100,24 @@ def _run_plan(plan: Plan, store: RowStore, progress: Progress) -> Task[Pin]:
                 missing.remove(key)  # equal rows run once
                 yield key, changes | ({"engine": engine} if engine else {})
 
+    unanswered = 0
+
     def lane(rows: Iterator[tuple[str, dict[str, Any]]]) -> Task[None]:
+        nonlocal unanswered
         for key, changes in rows:
-            summary, body = yield from _run_row(plan, changes, attempts)
+            try:
+                summary, body = yield from _run_row(plan, changes, attempts)
+                unanswered = 0
+            except Unavailable as error:
+                summary, body = {"error": str(error)}, None
+                unanswered += 1
+                if unanswered == MAX_UNANSWERED:
+                    raise InspectorError(f"{error} {RESUMABLE}") from None
             store.put(key, summary, body)
             progress.row_ended()
 
     rows = waiting()
-    yield from gather(lane(rows) for _ in range(progress.width))
+    yield from gather((lane(rows) for _ in range(progress.width)), progress.width)
     return pin
 
 
@@ -113,12 +127,14 @@ def _run_row(
     """A summary and a trace. An error has no trace, so that the next run tries the row again."""
     try:
         trace = yield from runs.run(plan.template.replace(**changes, rulings=()), True, Watcher())
+        if trace.server and trace.server.failure:
+            raise Unavailable(trace.server.failure)
         if trace.evidence is None:  # a run answers a stop with what it has so far
             raise Stop
         # As if it had run alone: with the engines that refused before the pinned one.
-        trace = dataclasses.replace(trace, attempts=attempts)
+        trace = dataclasses.replace(trace, attempts=attempts or trace.attempts)
         return summary_of(trace), trace_file.dumps(trace).encode()
-    except Stop:
+    except (Stop, Unavailable):
         raise
     except InspectorError as error:
         return {"error": str(error)}, None

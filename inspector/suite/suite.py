@@ -5,13 +5,14 @@ Its file is a case file with a few more keys.
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from inspector.core import files
+from inspector.core.addresses import server_address
 from inspector.core.errors import InspectorError
 from inspector.core.home import SAMPLES
 from inspector.core.json_paths import JsonPath
@@ -105,7 +106,7 @@ class Suite:
 
 def changes_to(case: Case, other: Case) -> dict[str, Any]:
     before, after = (files.adapter(Case).dump_python(each, mode="json") for each in (case, other))
-    changed = [key for key in after if after[key] != before[key]]
+    changed = [key for key in after if after[key] != before[key] and key != "endpoint_offered"]
     if "schema" in changed:  # a new schema clears these unless they come with it
         changed += [key for key in CLASS_KEYS if after[key] is not None]
     return {key: after[key] for key in changed}
@@ -139,9 +140,16 @@ def case_in(data: Mapping[str, Any], folder: Path | None) -> Case:
     return case_from_data({k: v for k, v in data.items() if k not in SUITE_KEYS}, folder)
 
 
-def build_suite(case: Case, data: Mapping[str, Any], folder: Path | None) -> Suite:
-    """From a case and the `SUITE_KEYS` of `data`."""
-    variants = _variants(case, data.get("variants") or {}, folder)
+def build_suite(
+    case: Case, data: Mapping[str, Any], folder: Path | None, chosen: Sequence[str] = ()
+) -> Suite:
+    """From a case and the `SUITE_KEYS` of `data`.
+
+    A variant may contact the case's own endpoint, and the `chosen` ones.
+    """
+    if case.chosen_endpoint:
+        chosen = [*chosen, case.chosen_endpoint]
+    variants = _variants(case, data.get("variants") or {}, folder, chosen)
     for name, each in {BASE: case, **variants}.items():
         subject = "The case" if name == BASE else f"The variant '{name}'"
         if each.constraint is None:
@@ -167,7 +175,9 @@ def build_suite(case: Case, data: Mapping[str, Any], folder: Path | None) -> Sui
     return Suite(case, inputs, variants, tuple(accept), thresholds, saved, locale)
 
 
-def _variants(case: Case, given: Any, folder: Path | None) -> dict[str, Case]:
+def _variants(
+    case: Case, given: Any, folder: Path | None, chosen: Sequence[str]
+) -> dict[str, Case]:
     """A mapping from names to changes, or a list of changes that may each have a `name`."""
     if not isinstance(given, list | Mapping):
         raise InspectorError(
@@ -180,18 +190,17 @@ def _variants(case: Case, given: Any, folder: Path | None) -> dict[str, Case]:
         with files.naming(f"The variant '{label}'"):
             if (name := str(label)) in (BASE, *variants):
                 raise InspectorError("That name is taken.")
-            variants[name] = (
-                changes if isinstance(changes, Case) else _changed(case, changes, folder)
-            )
+            is_case = isinstance(changes, Case)
+            variants[name] = changes if is_case else _changed(case, changes, folder, chosen)
     return variants
 
 
-def _changed(case: Case, changes: Any, folder: Path | None) -> Case:
+def _changed(case: Case, changes: Any, folder: Path | None, chosen: Sequence[str]) -> Case:
     if not isinstance(changes, Mapping):
         raise InspectorError("Give its changes as keys of a case, such as `engine: xgrammar`.")
     if stray := [key for key in changes if key in SUITE_KEYS]:
         raise InspectorError(f"It changes the case, and cannot set '{stray[0]}'.")
-    return case_in(case.changed(changes), folder)
+    return case_in(case.changed(changes), folder).choosing(*chosen)
 
 
 def _inputs(given: Any, needed: list[str], folder: Path | None) -> Inputs:
@@ -235,13 +244,14 @@ def make_suite(
     if hasattr(given.get("inputs"), "to_dict"):  # a DataFrame
         table = given["inputs"]
         given["inputs"] = table.astype(object).where(table.notna(), "").to_dict("records")
+    chosen = _addresses_in(given.get("variants"))
     if isinstance(source, str) and "{{" in source:
         options["prompt"] = source
         source = None
     if not isinstance(source, str | os.PathLike):
         if source is None and not {"prompt", "messages"} & options.keys():
             raise InspectorError("Give a suite file, or a prompt, a constraint and inputs.")
-        suite = build_suite(_with_options(source, options), given, Path())
+        suite = build_suite(_with_options(source, options), given, Path(), chosen)
     else:
         text = files.read_text(source)
         folder = Path(source).parent
@@ -253,12 +263,20 @@ def make_suite(
             case = case_in(data, folder)
         case = _with_options(case, options)
         with files.naming(source):
-            suite = build_suite(case, data | given, folder)
+            suite = build_suite(case, data | given, folder, chosen)
     if variant is None:
         return suite
     if variant not in suite.cases:
         raise InspectorError(f"No variant '{variant}'. There are: {', '.join(suite.cases)}.")
     return suite.with_cases(suite.cases[variant], {})
+
+
+def _addresses_in(variants: Any) -> list[str]:
+    """Those that the caller gave in person."""
+    listed = list(variants.values()) if isinstance(variants, Mapping) else variants
+    changes = listed if isinstance(listed, list) else []
+    addresses = (each.get("endpoint") for each in changes if isinstance(each, Mapping))
+    return [server_address(each) for each in addresses if each and isinstance(each, str)]
 
 
 def _with_options(case: Case | None, options: dict[str, Any]) -> Case:

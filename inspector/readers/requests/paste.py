@@ -21,8 +21,10 @@ from inspector.readers.requests import curl
 from inspector.readers.requests.body import MAX_CHARACTERS, OWN_KEYS, Body, server_of
 from inspector.readers.requests.conversation import read_conversation
 from inspector.readers.requests.formats import PLACES, read_constraint
+from inspector.readers.requests.wire import as_sent
 from inspector.readers.sent import GROUPS, LENGTH_KEYS, NEUTRAL, PROMPT_KEYS, STOPS, TRANSPORT, Sent
 from inspector.records.case import CASE_KEYS, Case
+from inspector.records.pasted import Pasted
 from inspector.records.settings import MAX_TOKENS, MODELS
 
 MAX_YAML_CHARACTERS = 300_000
@@ -64,19 +66,29 @@ def read_request(text: str) -> Request:
     server = server_of(body, sent)
     if server is None and sent.url is not None:
         body.drop("The address does not tell which server this is, so the engine may differ.")
-    fields = {"server": server, **_model(body), **read_conversation(body, server)}
-    fields |= read_constraint(body, server) | _sampling(body, server)
+    fields = _fields(body, server)
+    fields["request"] = as_sent(sent, server)
     if sent.class_keys and "schema" in fields:
         fields |= sent.class_keys(fields["schema"])
     body.drop_the_rest()
     return Request(Case.from_dict(fields | {"dropped": list(dict.fromkeys(body.dropped))}))
 
 
+def case_of(pasted: Pasted) -> Case:
+    """The case as it was pasted, before any edit."""
+    return Case.from_dict(_fields(Body(Sent(pasted.body)), pasted.server))
+
+
+def _fields(body: Body, server: str | None) -> dict[str, Any]:
+    fields = {"server": server, **_model(body), **read_conversation(body, server)}
+    return fields | read_constraint(body, server) | _sampling(body, server)
+
+
 def is_request(data: dict[str, Any]) -> bool:
     """Whether parsed data is a server's request. A case with a misspelt key is still a case."""
     if not data.keys() & PROMPT_KEYS or data.keys() & (_CASE_KEYS - _REQUEST_KEYS - _SHARED_KEYS):
         return False
-    if data.keys() & (_REQUEST_KEYS - _CASE_KEYS):
+    if data.keys() & (_REQUEST_KEYS - _CASE_KEYS | {"extra_body"}):
         return True
     messages = data.get("messages")
     return isinstance(messages, list) and any(map(_is_server_message, messages))

@@ -1,0 +1,1 @@
+"""The backend for a model on the user's own server."""

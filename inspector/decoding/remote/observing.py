@@ -1,0 +1,180 @@
+"""Seeing as much of the mask behind an output as its server can show."""
+
+import dataclasses
+from dataclasses import dataclass, field
+
+from inspector.constraints.constraint import Constraint
+from inspector.core.tasks import Task, gather
+from inspector.decoding.remote import matching
+from inspector.decoding.remote.alignment import Aligned, align, in_words
+from inspector.decoding.remote.asking import Answer
+from inspector.decoding.remote.exact import from_both_lists
+from inspector.decoding.remote.scoring import Scorer, in_place_of
+from inspector.decoding.remote.steps import Judged
+from inspector.models.remote.output import Context, Position, Scored, Token
+from inspector.models.remote.routes import CHAT
+from inspector.records.served import Disagreement, Sight
+
+MAX_FILLED = 64
+
+
+@dataclass
+class Observed:
+    steps: list[Judged]
+    answer_step: int
+    sight: Sight
+    context: Context | None = None
+    # Signs that no mask was applied: certain ones, and those that an invalid output confirms.
+    is_unmasked: bool = False
+    looks_unmasked: bool = False
+    disagreements: list[Disagreement] = field(default_factory=list)
+    unseen: list[str] = field(default_factory=list)
+
+    def lift_the_mask(self) -> None:
+        for index, step in enumerate(self.steps):
+            lifted = Judged.unmasked(step.position)
+            self.steps[index] = dataclasses.replace(lifted, hidden=step.hidden)
+        self.disagreements, self.unseen = [], []
+
+
+def observe(answer: Answer, constraint: Constraint | None, scorer: Scorer) -> Task[Observed]:
+    server, request, output = answer.server, answer.request, answer.output
+    aligned = align(output)
+    if aligned is None or not any(each.listed for each in output.positions):
+        has_tokens = any(each.listed for each in output.positions)
+        why = "its tokens do not spell its text" if has_tokens else "it gave no log-probabilities"
+        return output_alone(answer, why)
+    if server.reports is None:
+        return output_alone(answer, "it does not say what its mask blocked")
+    if request.has_media:
+        return output_alone(answer, "a prompt with a picture cannot be continued")
+    if output.reasoned and not aligned.text.start:
+        return output_alone(answer, "it did not list the tokens of its reasoning")
+    context = yield from server.context_of(request.route, request.body, output)
+    if context is None:
+        return output_alone(answer, "it did not show the prompt that its model read")
+
+    p = list(aligned.positions)
+    if server.reports == "q":
+        scores = yield from scorer.along(context, [each.token for each in p])
+        context = dataclasses.replace(context, prompt=context.prompt or scores.prompt)
+        p = [each.written_as(q.token) for each, q in zip(scores.positions, p, strict=True)]
+    else:
+        p = yield from _filled(p, context, scorer)
+    start = aligned.text.start
+    observed = Observed([Judged.unmasked(each) for each in p], start, "exact", context)
+    if constraint:
+        if not _judge_exactly(observed, answer, aligned):
+            yield from _judge_by_matcher(observed, answer, constraint, aligned)
+        elif not any("0" in step.flags or step.allowed_count for step in observed.steps):
+            matched = yield from matching.best_match(
+                (yield from server.dialects(constraint)), p[start:]
+            )
+            observed.is_unmasked = any("0" in step.flags for step in matched.steps)
+    _hide_the_rest(observed.steps, aligned)
+    return observed
+
+
+def output_alone(answer: Answer, why: str) -> Observed:
+    """With its log-probabilities if it has any, which may be from either side of the mask."""
+    aligned = (answer.output.positions and align(answer.output)) or in_words(answer.output)
+    start = aligned.text.start
+    steps = [Judged.unmasked(each) for each in aligned.positions[:start]]
+    steps += [
+        dataclasses.replace(Judged.unknown(each), is_p=False) for each in aligned.positions[start:]
+    ]
+    _hide_the_rest(steps, aligned)
+    unseen = f"no blocked token could be seen on this server, as {why}"
+    return Observed(steps, start, "output", unseen=[unseen])
+
+
+def _filled(positions: list[Position], context: Context, scorer: Scorer) -> Task[list[Position]]:
+    """Ask for the lists that the server left out: of its stop token, and of split characters."""
+    tokens = [each.token for each in positions]
+    empty = [index for index, each in enumerate(positions) if not each.listed][:MAX_FILLED]
+
+    def unmasked(index: int) -> Task[list[Position]]:
+        token = tokens[index]
+        return scorer.go_on(
+            context.after(*tokens[:index]), 1 if token.special else len(token.piece)
+        )
+
+    found = yield from gather(map(unmasked, empty))
+    for index, ahead in zip(empty, found, strict=True):
+        if ahead:
+            positions[index] = _as_one_step(tokens[index], ahead[0])
+    return positions
+
+
+def _as_one_step(token: Token, unmasked: Position) -> Position:
+    """A split character takes the figures of its first token."""
+    if token.special:
+        return in_place_of(unmasked, token)
+    for index, (first, logprob) in enumerate(unmasked.listed):
+        if first.piece and token.piece.startswith(first.piece):
+            listed = list(unmasked.listed)
+            listed[index] = Scored(token, logprob)
+            return Position(token, logprob, tuple(listed))
+    is_leader = not unmasked.listed and unmasked.token.piece == token.piece
+    return Position(token, None, unmasked.listed, rank=1 if is_leader else None)
+
+
+def _judge_exactly(observed: Observed, answer: Answer, aligned: Aligned) -> bool:
+    server, request, first = answer.server, answer.request, _first_masked(answer, aligned)
+    if not server.lists_q(request.route, request.settings):
+        return False
+    is_greedy = server.is_greedy(request.route, request.settings)
+    steps = [
+        from_both_lists(step.position, q, is_greedy) if q.listed else Judged.unknown(step.position)
+        for step, q in zip(observed.steps[first:], aligned.positions[first:], strict=True)
+    ]
+    if None in steps:
+        return False
+    observed.steps[first:] = filter(None, steps)
+    return True
+
+
+def _judge_by_matcher(
+    observed: Observed, answer: Answer, constraint: Constraint, aligned: Aligned
+) -> Task[None]:
+    server, request = answer.server, answer.request
+    assert observed.context
+    observed.sight = "bounded"
+    if not answer.output.called_a_tool and not server.reads_constraint(request.route, request.body):
+        observed.is_unmasked = True
+        return
+    positions = [step.position for step in observed.steps]
+    first, start, end = _first_masked(answer, aligned), aligned.text.start, aligned.text.stop
+    if end + 1 == len(positions):  # the stop token, with nothing hidden before it
+        end += 1
+    dialects = yield from server.dialects(constraint)
+    matched = yield from matching.best_match(dialects, positions[start:end])
+    if constraint.kind == "schema" and request.route is CHAT and server.openings:
+        matching.allow_around(matched, server.openings)
+    if matched.rejected_at is not None:
+        is_first = not any(each.token.piece.strip() for each in positions[start:][: matched.reach])
+        took_leaders = answer.output.finished and not any(step.ahead for step in matched.steps)
+        observed.looks_unmasked = is_first or took_leaders
+        text = positions[start + matched.rejected_at].token.text
+        observed.disagreements.append(Disagreement(start + matched.rejected_at, text, True))
+    for step in matched.steps:
+        step.own = "1"
+    before, after = (
+        map(Judged.unknown, each) for each in (positions[first:start], positions[end:])
+    )
+    observed.steps[first:] = [*before, *matched.steps, *after]
+    if server.is_greedy(request.route, request.settings):
+        observed.disagreements += yield from matching.hold_to_greedy(
+            observed.steps, server, observed.context, request.settings
+        )
+    observed.disagreements.sort(key=lambda each: each.step)
+
+
+def _first_masked(answer: Answer, aligned: Aligned) -> int:
+    """A server leaves reasoning free. Whatever else it drops from its text was under its mask."""
+    return aligned.text.start if answer.output.reasoned else 0
+
+
+def _hide_the_rest(steps: list[Judged], aligned: Aligned) -> None:
+    for index, step in enumerate(steps):
+        step.hidden = index not in aligned.text
