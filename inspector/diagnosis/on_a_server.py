@@ -4,8 +4,9 @@ import dataclasses
 from collections.abc import Iterator
 
 from inspector.core.json_paths import JsonPath, format_path
-from inspector.core.text import in_a_row, percent, quote
+from inspector.core.text import in_a_row, one_line, percent, quote
 from inspector.diagnosis.arrangement import is_reasoning
+from inspector.diagnosis.ladder import SURE
 from inspector.diagnosis.override import Override
 from inspector.diagnosis.reading import Reading
 from inspector.records.finding import Finding, Kind
@@ -95,14 +96,18 @@ def swayed(override: Override, finding: Finding) -> Finding:
         story = f"Wanted {quote(finding.wanted)}, got {quote(finding.got)}"
     else:
         written = override.reading.text[override.offset :][: len(override.probe.text)]
-        story = f"Wanted {quote(override.probe.text, 40)}, got {quote(written, 40)}"
+        wanted, got = (one_line(text, 40) for text in (override.probe.text, written))
+        story = f"Wanted to go on `{wanted}`, and wrote `{got}`"
     is_layout = finding.kind in (Kind.LAYOUT, Kind.TOKEN_SPLIT) and finding.severity == "cosmetic"
     if is_layout:
         return override.finding(
             Kind.LAYOUT, "cosmetic", (), f"Only the spelling changed: {clause}."
         )
+    # Between tokens that the model itself could not tell apart, no answer was its own.
+    is_toss_up = finding.severity == "harmful" and override.leading_score < SURE
     return dataclasses.replace(
         finding,
+        severity="suspect" if is_toss_up else finding.severity,
         kind=Kind.PENALTY if step.penalised else Kind.SAMPLER,
         message=f"{story}: {clause}.",
         source="server",

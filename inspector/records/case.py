@@ -74,8 +74,7 @@ class Case(Judging, Sampling, Serving, ModelSettings, Enforcement, Conversation,
 
     def to_dict(self) -> dict[str, Any]:
         """The arguments of `run` as plain data, without those that have their default."""
-        unread = ("dropped",) if self.endpoint else ("dropped", "request")
-        return {key: value for key, value in self._plain().items() if key not in unread}
+        return {key: value for key, value in self._plain().items() if key != "dropped"}
 
     def to_stored(self) -> dict[str, Any]:
         """With the model, since the default one may change."""
@@ -84,7 +83,9 @@ class Case(Judging, Sampling, Serving, ModelSettings, Enforcement, Conversation,
         return data
 
     def _plain(self) -> dict[str, Any]:
-        return files.adapter(Case).dump_python(self, mode="json", exclude_defaults=True)
+        unused = None if self.endpoint else {"request"}  # it may hold a signed link
+        adapter = files.adapter(Case)
+        return adapter.dump_python(self, mode="json", exclude_defaults=True, exclude=unused)
 
     def to_yaml(self) -> str:
         return files.to_yaml({"version": FORMAT_VERSION, **self.to_stored()})

@@ -204,7 +204,7 @@ class Serving:
     # The address came from a file. It is not contacted until the user gives it themselves.
     endpoint_offered: bool = dataclasses.field(default=False, compare=False)
     extra_body: dict[str, Any] | None = None  # more keys for the request
-    request: Pasted | None = dataclasses.field(default=None, compare=False)
+    request: Pasted | None = dataclasses.field(default=None, compare=False, repr=False)
 
     @property
     def chosen_endpoint(self) -> str | None:

@@ -128,7 +128,7 @@ def test_only_embedded_pictures_are_taken(tmp_path):
     request = read({"messages": [USER | {"content": parts}]})
     assert request.case.images == (urls[0],)
     assert sum("Picture" in sentence for sentence in request.dropped) == 2
-    assert "SECRET" not in repr(request)
+    assert "SECRET" not in repr(request) + request.case.to_yaml()
     assert len(read({"messages": [USER | {"images": [encoded]}]}).case.images) == 1
 
 

@@ -54,7 +54,7 @@ def from_both_lists(p: Position, q: Position, is_greedy: bool) -> Judged | None:
     return Judged(
         Position(q.token, written.logprob, listed, p.rank),
         [flag for _, flag in rows],
-        penalised=is_greedy and q.logprob < q.listed[0].logprob,
+        penalised=is_greedy and q.is_behind,
         log_allowed_mass=log_mass,
         allowed_count=len(q.listed) if q.is_whole else None,
     )

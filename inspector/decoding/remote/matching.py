@@ -8,12 +8,13 @@ from inspector.core.tasks import Task, gather
 from inspector.decoding.remote.steps import Judged
 from inspector.engines import byte_matcher, sandbox
 from inspector.engines.byte_matcher import Dialect, Piece, Place
-from inspector.models.remote.output import LOST, Context, Output, Position, Token
+from inspector.models.remote.output import LOST, Context, Output, Position, Scored, Token
 from inspector.models.remote.server import Server
 from inspector.records.pasted import Body
 from inspector.records.served import Disagreement
 
 MAX_EXPERIMENTS = 32
+DRIFT = 0.1  # of a log-probability, between two readings of the same tokens
 _PADDING = b" \t\r\n`"
 
 
@@ -108,10 +109,11 @@ def hold_to_greedy(
         server.penalised_choice(context.after(*tokens[:index]), settings) for index in doubted
     )
     for index, choice in zip(doubted, choices, strict=True):
-        if _chose(choice, steps[index].position.listed[0].token):
-            mark_blocked(index, 0)
-        else:
+        leader = steps[index].position.listed[0]
+        if any(each.is_behind for each in choice.positions):
             has_penalty = True
+        elif _repeats(choice, leader):
+            mark_blocked(index, 0)
     for index in passing:
         step = steps[index]
         unexplained = [place for place in step.ahead if step.flags[place] != "0"]
@@ -126,7 +128,10 @@ def hold_to_greedy(
     return disagreements
 
 
-def _chose(output: Output, token: Token) -> bool:
+def _repeats(output: Output, leader: Scored) -> bool:
+    """Sent as text, a prefix may be read in other tokens, and then the trial shows nothing."""
     if not output.positions:
-        return token.special and output.finished
-    return output.positions[0].token.piece == token.piece
+        return leader.token.special and output.finished
+    chosen = output.positions[0]
+    drift = abs((chosen.logprob or 0.0) - leader.logprob)
+    return chosen.token.piece == leader.token.piece and drift < DRIFT

@@ -24,6 +24,7 @@ class Observed:
     answer_step: int
     sight: Sight
     context: Context | None = None
+    free_steps: list[Judged] = field(default_factory=list)  # as they are if no mask was applied
     # Signs that no mask was applied: certain ones, and those that an invalid output confirms.
     is_unmasked: bool = False
     looks_unmasked: bool = False
@@ -31,10 +32,7 @@ class Observed:
     unseen: list[str] = field(default_factory=list)
 
     def lift_the_mask(self) -> None:
-        for index, step in enumerate(self.steps):
-            lifted = Judged.unmasked(step.position)
-            self.steps[index] = dataclasses.replace(lifted, hidden=step.hidden)
-        self.disagreements, self.unseen = [], []
+        self.steps, self.disagreements, self.unseen = self.free_steps, [], []
 
 
 def observe(answer: Answer, constraint: Constraint | None, scorer: Scorer) -> Task[Observed]:
@@ -62,7 +60,13 @@ def observe(answer: Answer, constraint: Constraint | None, scorer: Scorer) -> Ta
     else:
         p = yield from _filled(p, context, scorer)
     start = aligned.text.start
-    observed = Observed([Judged.unmasked(each) for each in p], start, "exact", context)
+    # With no mask, only a penalty makes a greedy run pass over a token that its server lists first.
+    is_greedy = server.is_greedy(request.route, request.settings)
+    free = [
+        dataclasses.replace(Judged.unmasked(each), penalised=is_greedy and reported.is_behind)
+        for each, reported in zip(p, aligned.positions, strict=True)
+    ]
+    observed = Observed(list(free), start, "exact", context, free)
     if constraint:
         if not _judge_exactly(observed, answer, aligned):
             yield from _judge_by_matcher(observed, answer, constraint, aligned)
@@ -71,7 +75,7 @@ def observe(answer: Answer, constraint: Constraint | None, scorer: Scorer) -> Ta
                 (yield from server.dialects(constraint)), p[start:]
             )
             observed.is_unmasked = any("0" in step.flags for step in matched.steps)
-    _hide_the_rest(observed.steps, aligned)
+    _hide_the_rest(aligned, observed.steps, free)
     return observed
 
 
@@ -79,13 +83,13 @@ def output_alone(answer: Answer, why: str) -> Observed:
     """With its log-probabilities if it has any, which may be from either side of the mask."""
     aligned = (answer.output.positions and align(answer.output)) or in_words(answer.output)
     start = aligned.text.start
-    steps = [Judged.unmasked(each) for each in aligned.positions[:start]]
-    steps += [
+    free = [Judged.unmasked(each) for each in aligned.positions]
+    steps = free[:start] + [
         dataclasses.replace(Judged.unknown(each), is_p=False) for each in aligned.positions[start:]
     ]
-    _hide_the_rest(steps, aligned)
+    _hide_the_rest(aligned, steps, free)
     unseen = f"no blocked token could be seen on this server, as {why}"
-    return Observed(steps, start, "output", unseen=[unseen])
+    return Observed(steps, start, "output", free_steps=free, unseen=[unseen])
 
 
 def _filled(positions: list[Position], context: Context, scorer: Scorer) -> Task[list[Position]]:
@@ -175,6 +179,7 @@ def _first_masked(answer: Answer, aligned: Aligned) -> int:
     return aligned.text.start if answer.output.reasoned else 0
 
 
-def _hide_the_rest(steps: list[Judged], aligned: Aligned) -> None:
-    for index, step in enumerate(steps):
-        step.hidden = index not in aligned.text
+def _hide_the_rest(aligned: Aligned, *readings: list[Judged]) -> None:
+    for steps in readings:
+        for index, step in enumerate(steps):
+            step.hidden = index not in aligned.text

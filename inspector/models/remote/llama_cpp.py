@@ -77,7 +77,7 @@ class LlamaCpp(Server):
 
     def reads_constraint(self, route: Route, body: Body) -> bool:
         keys = ("json_schema", "grammar", *(["response_format"] if route is CHAT else []))
-        return route is RESPONSES or any(map(body.get, keys))
+        return route is RESPONSES or any(key in body for key in keys)
 
     def dialects(self, constraint: Constraint) -> Task[list[Dialect]]:
         if constraint.kind != "schema":

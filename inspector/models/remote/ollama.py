@@ -24,6 +24,7 @@ from inspector.models.remote.routes import (
 )
 from inspector.models.remote.server import NO_PENALTY, Server, optional
 from inspector.records.pasted import Body
+from inspector.records.settings import ANY_JSON
 
 _PENALTIES = ("repeat_penalty", "frequency_penalty", "presence_penalty")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
@@ -80,8 +81,8 @@ class Ollama(Server):
 
     def reads_constraint(self, route: Route, body: Body) -> bool:
         if route is CHAT:
-            return bool(_format(body.get("response_format") or {}))
-        return route is RESPONSES or bool(route.group and body.get("format"))
+            return _format(body.get("response_format") or {}) is not None
+        return route is RESPONSES or (bool(route.group) and "format" in body)
 
     def fitted(self, route: Route, body: Body) -> tuple[Route, Body]:
         """Its OpenAI routes drop most sampling settings, and /v1/completions the constraint."""
@@ -95,7 +96,7 @@ class Ollama(Server):
             options["num_predict"] = body["max_tokens"]
         native: Body = {key: body[key] for key in ("model", "tools", "think") if key in body}
         native["options"] = _OPENAI_DEFAULTS | options | body.get("options", {})
-        if form := _format(body.get("response_format") or {}):
+        if (form := _format(body.get("response_format") or {})) is not None:
             native["format"] = form
         if route is COMPLETIONS:
             return GENERATE, native | {"prompt": body["prompt"], "raw": True}
@@ -110,7 +111,9 @@ class Ollama(Server):
     def dialects(self, constraint: Constraint) -> Task[list[Dialect]]:
         """It builds llama.cpp's grammars. Some versions sort a schema's keys first."""
         yield from ()
-        schema = json.loads(constraint.text)
+        if constraint.kind != "schema":
+            return [Dialect(constraint)]
+        schema = json.loads(constraint.text) or ANY_JSON
         texts = (to_json(_as_built(schema, sort)) for sort in (False, True))
         return [Dialect(Constraint("schema", text), WHITESPACE) for text in dict.fromkeys(texts)]
 
@@ -153,7 +156,7 @@ def _native_message(message: Body) -> Body:
 
 
 def _as_built(rule: Any, sort: bool) -> Any:
-    """Required keys come first, and only an integer has bounds."""
+    """Required keys come first, only an integer has bounds, and an empty rule means an object."""
     if isinstance(rule, list):
         return [_as_built(each, sort) for each in rule]
     if not isinstance(rule, dict):
@@ -164,5 +167,5 @@ def _as_built(rule: Any, sort: bool) -> Any:
         required = built.get("required") or ()
         names = sorted(properties) if sort else list(properties)
         names.sort(key=lambda name: name not in required)
-        built["properties"] = {name: properties[name] for name in names}
+        built["properties"] = {name: properties[name] or ANY_JSON for name in names}
     return built

@@ -60,6 +60,11 @@ class Position:
                 return index
         return None
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether another token was likelier."""
+        return bool(self.listed) and (self.logprob is None or self.logprob < self.listed[0].logprob)
+
     def written_as(self, token: Token) -> "Position":
         """With its token's true bytes, in the list too."""
         listed, place = list(self.listed), self.place

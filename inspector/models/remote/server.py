@@ -94,8 +94,8 @@ class Server:
         """The constraint, in the form that this server reads."""
         if constraint.kind != "schema":
             raise InspectorError(
-                f"This {self.label} takes only JSON schemas, and not {NAMES[constraint.kind]}. "
-                'Put it in a schema, as an "enum" or a "pattern".'
+                f"The server at {self.address} ({self.label}) has no place in its requests for "
+                f'{NAMES[constraint.kind]}. Use a JSON schema, with an "enum" or a "pattern".'
             )
         schema = json.loads(constraint.text)
         if schema == ANY_JSON:
