@@ -15,6 +15,13 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 
+import pytest
+
+import inspector
+from inspector.core.addresses import KEY_VARIABLE
+from inspector.decoding.remote import asking
+from inspector.models.remote import by_ids, detection, http
+
 PROMPT = "The parcel weighs 2.75 kg."
 SCHEMA = {
     "type": "object",
@@ -152,7 +159,6 @@ class MockServer:
         self.log: list[Got] = []
         self.cues: list[Cue] = []
         self.waiting, self.hung_up = threading.Event(), threading.Event()
-        self._lock = threading.Lock()
         self._http = _Http(("127.0.0.1", 0), _Handler)
         self._http.mock = self
         self.address = f"http://127.0.0.1:{self._http.server_port}{prefix}"
@@ -171,12 +177,11 @@ class MockServer:
 
     def answer(self, got):
         path = got.path.removeprefix(self.prefix)
-        with self._lock:
-            self.log.append(got)
-            for cue in self.cues:
-                if cue.times and cue.path in ("", path) and cue.when(got.body):
-                    cue.times -= 1
-                    return cue.answer
+        self.log.append(got)
+        for cue in self.cues:
+            if cue.times > 0 and cue.path in ("", path) and cue.when(got.body):
+                cue.times -= 1
+                return cue.answer
         if self.needs_key(path) and got.headers.get("authorization") != f"Bearer {self.key}":
             return error(401, f"Incorrect key: {got.headers.get('authorization')}")
         route = got.path.startswith(self.prefix) and self.routes().get(path)
@@ -260,7 +265,7 @@ class MockSglang(MockServer):
         more = {"prompt_token_ids": ids} if body.get("return_prompt_token_ids") else {}
         if body.get("return_meta_info"):
             more["meta_info"] = self._figures("output", written, count)
-        return _chat_reply(written, [each.top(count) for each in written if count], **more)
+        return _chat_reply(written, [self._top(each, count) for each in written if count], **more)
 
     def generate(self, body):
         ids = tokenize(BOS + body["text"]) if "text" in body else body["input_ids"]
@@ -295,8 +300,11 @@ class MockSglang(MockServer):
 
         return {
             f"{side}_token_logprobs": [entry(each.token, each.logprob) for each in written],
-            f"{side}_top_logprobs": [[entry(*one) for one in each.top(count)] for each in written],
+            f"{side}_top_logprobs": [[entry(*one) for one in self._top(e, count)] for e in written],
         }
+
+    def _top(self, written, count):
+        return [(token, max(figure, -3.4028235e38)) for token, figure in written.top(count)]
 
 
 class MockTgi(MockServer):
@@ -420,7 +428,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, reply, missing=0):
         content = reply.body
         if not isinstance(content, bytes):
-            content = json.dumps(content).replace("-Infinity", "null").encode()
+            content = json.dumps(content, allow_nan=False).encode()
         self.send_response(reply.status)
         self.send_header("Content-Length", str(len(content) + missing))
         for name, value in (reply.headers or {}).items():
@@ -430,3 +438,52 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts mock servers. They are forgotten after the test, since ports are used again."""
+    started = []
+
+    def start(face=MockServer, **habits):
+        started.append(face(**habits))
+        return started[-1]
+
+    monkeypatch.delenv(KEY_VARIABLE, raising=False)
+    monkeypatch.setattr(http, "PAUSES", (0.001, 0.002, 0.003))
+    yield start
+    for each in started:
+        each.close()
+    http.use_keys({})
+    for memory in (detection._servers, asking._most_listed, by_ids._ids):
+        memory.clear()
+
+
+def parcel(server, prompt=PROMPT, **options):
+    return inspector.run(prompt, **{"schema": SCHEMA, "endpoint": server.address} | options)
+
+
+def pasted(server, body, route="/generate"):
+    case = inspector.read_request(f"curl {server.address}{route} -d '{json.dumps(body)}'").case
+    return inspector.run(case, endpoint=server.address)
+
+
+def check_the_parcel(trace, sight):
+    """Its finding, and at every step figures that are the truth, or bounds that hold it."""
+    assert (trace.text, trace.server.sight) == (HEAD + "275}", sight)
+    assert [(f.severity, f.step, f.wanted, f.got) for f in trace.serious_findings] == [
+        ("harmful", POINT, 2.75, 275)
+    ]
+    assert not trace.server.disagreements
+    for index, step in enumerate(trace.steps):
+        output = trace.text[: trace.offsets[index]]
+        row = PARCEL.get(output, {EOS: 1.0})
+        mass = sum(share for token, share in row.items() if is_allowed(output, token))
+        assert step.allowed_bounds.low - 1e-5 < mass < step.allowed_bounds.high + 1e-5
+        assert step.allowed_bounds.is_exact == (sight == "exact")
+        listed = {trace.pieces[each.token].decode(): each for each in step.candidates}
+        for token, share in row.items():
+            q = share / mass if is_allowed(output, token) else 0
+            assert listed[token].score == pytest.approx(share, abs=1e-5)
+            assert listed[token].allowed == is_allowed(output, token)
+            assert listed[token].constrained == pytest.approx((q, q), abs=1e-4)

@@ -26,9 +26,10 @@ def server_address(text: str) -> str:
         _ = parts.port
     except ValueError:
         parts = urlsplit("")
-    if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"\s", text):
+    is_one_word = text.isprintable() and " " not in text
+    if parts.scheme not in ("http", "https") or not parts.hostname or not is_one_word:
         raise InspectorError("The endpoint must be an address such as http://localhost:8000.")
-    if "@" in parts.netloc or parts.query or parts.fragment:
+    if "@" in text or parts.query or parts.fragment:
         raise InspectorError(
             "The endpoint is stored in traces, so it may hold no user, password or query. "
             f"Give a key in {KEY_VARIABLE}."

@@ -3,11 +3,13 @@
 import asyncio
 import json
 import os
+import re
 import threading
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from inspector.core.addresses import KEY_VARIABLE
@@ -24,12 +26,17 @@ WRITING_SECONDS = 600.0
 PAUSES = (0.25, 1.0, 4.0)  # before each retry, unless the server names its own
 LONGEST_PAUSE = 60.0
 MAX_REPLY_BYTES = 500_000_000
+LONGEST_ERROR_BYTES = 10_000
 BUSY = (408, 429, 502, 503, 504, 529)
 _keys: dict[str, str] = {}  # by address; only ever in memory
 
 
 class Unavailable(InspectorError):
     """No request would get through, whatever it held."""
+
+
+class Denied(Unavailable):
+    """It wants another key, or redirects. A gateway may do so for some routes only."""
 
 
 class Rejected(InspectorError):
@@ -41,6 +48,10 @@ class Rejected(InspectorError):
 
     def __str__(self) -> str:
         return self.message
+
+
+class Unreadable(Rejected):
+    """It took the request, and answered with something other than JSON."""
 
 
 class _Response(NamedTuple):
@@ -74,7 +85,7 @@ def _exchange(address: str, path: str, body: bytes | None, seconds: float) -> Ta
         try:
             response = yield from _once(address, path, body, key, seconds)
         except _Dropped as error:
-            if len(pauses) == 1:
+            if len(pauses) <= 1:  # a server that is not there is not worth the longest pause
                 raise Unavailable(str(error)) from None
             yield from _wait(pauses.pop(0))
             continue
@@ -111,34 +122,50 @@ def _asked_pause(response: _Response) -> float:
         if asked.replace(".", "", 1).isdecimal():
             return float(asked)
         return parsedate_to_datetime(asked).timestamp() - time.time()
-    except ValueError:
+    except (ValueError, OverflowError):
         return 0.0
 
 
 def _read(response: _Response, address: str, path: str, key: str) -> Any:
     status = response.status
     if 200 <= status < 300:
-        try:
-            return json.loads(response.content)
-        except (ValueError, RecursionError):
-            message = f"{address}{path} did not answer with whole JSON. Is it an inference server?"
-            raise Rejected(message, status, "") from None
-    words = _words_of(response.content)
-    words = one_line(words.replace(key, "[key]") if key else words, 600)
+        reply = _parsed(response, address + path)
+        if not (isinstance(reply, dict) and reply.get("error")):
+            return reply
+    words = one_line(_without_key(_words_of(response.content), key), 600)
     said = f": {words}" if words else "."
     if 300 <= status < 400:
-        raise Unavailable(
+        raise Denied(
             f"{address} answers with a redirect ({status}), which is never followed. Give the "
             "address that it leads to, perhaps with https."
         )
-    if status in (401, 403):
-        advice = "It did not accept the key" if key else f"Give a key, in {KEY_VARIABLE}"
-        raise Unavailable(f"{address} refused access ({status}). {advice}{said}")
+    # OpenAI answers 403 for a model that may not be asked for log-probabilities.
+    if status == 401 or (status == 403 and "logprob" not in words):
+        advice = "It did not accept the key." if key else f"Give a key, in {KEY_VARIABLE}."
+        raise Denied(f"{address} refused access ({status}){said.rstrip('.')}. {advice}")
     if status in BUSY:
         state = "over its rate limit" if status == 429 else "busy or down"
         raise Unavailable(f"{address} is still {state} ({status}) after several tries{said}")
-    what = {404: "was not found"}.get(status, "failed" if status >= 500 else "was refused")
+    what = "was refused" if 400 <= status < 500 else "failed"
+    what = "was not found" if status == 404 else what
     raise Rejected(f"The request to {address}{path} {what} ({status}){said}", status, words)
+
+
+def _parsed(response: _Response, url: str) -> Any:
+    try:
+        return json.loads(response.content)
+    except (ValueError, RecursionError):
+        message = f"{url} did not answer with whole JSON. Is it an inference server?"
+        if re.match(rb'\s*(data:|event:|: |\{.*\}\r?\n\{")', response.content):
+            message = f"{url} answered with a stream, though it was asked for one whole reply."
+        raise Unreadable(message, response.status, "") from None
+
+
+def _without_key(words: str, key: str) -> str:
+    """A server may echo it, also inside JSON."""
+    for spelling in (json.dumps(key)[1:-1], key) if key else ():
+        words = words.replace(spelling, "[key]")
+    return words
 
 
 def _words_of(content: bytes) -> str:
@@ -196,7 +223,18 @@ async def _send(
         raise _Dropped(f"Could not connect to {address} ({error}). Is it running?") from None
     except httpx2.HTTPError:
         raise _Dropped(f"{address} cut the connection before its answer was whole.") from None
-    return _Response(response.status_code, response.headers, bytes(content))
+    return _Response(_status(response.status_code, content), response.headers, bytes(content))
+
+
+def _status(status: int, content: bytearray) -> int:
+    """A gateway that has sent 200 to hold the line open puts the true status in the body."""
+    if status != 200 or len(content) > LONGEST_ERROR_BYTES:
+        return status
+    try:
+        code = json.loads(content)["error"]["code"]
+    except (ValueError, RecursionError, KeyError, TypeError):
+        return status
+    return code if code in range(400, 600) else status
 
 
 @cache
@@ -205,6 +243,7 @@ def _client(is_secure: bool) -> "httpx2.AsyncClient":
 
     return httpx2.AsyncClient(
         follow_redirects=False,
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),  # they would cross ports
         trust_env=is_secure,  # over plain HTTP, a proxy would see the key
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
