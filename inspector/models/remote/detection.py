@@ -18,6 +18,7 @@ from inspector.models.remote.vllm import Vllm
 from inspector.records.settings import DEFAULT_MODEL, MODELS, ModelSettings
 
 REMEMBERED_SECONDS = 60
+FAULT = 500  # any other error of a lookup means that there is no such route
 _servers: TTLCache[tuple[str, str, str | None], Server] = TTLCache(64, REMEMBERED_SECONDS)
 _lock = threading.Lock()
 
@@ -27,22 +28,23 @@ def detect(address: str) -> Task[Server]:
     models = tuple(str(card["id"]) for card in cards)
     found: dict[str, Any] = {"address": address, "models": models, "prefix": prefix}
     owners = {card.get("owned_by") for card in cards}
-    roots = _digest([card.get("root") for card in cards])
-
-    def told(path: str) -> Task[dict[str, Any]]:
-        return (yield from optional(http.get(address, path), dict)) or {}
-
     if "vllm" in owners:
-        return Vllm(**found, version=_version((yield from told("/version"))), revision=roots)
+        version = _version((yield from _told(address, "/version")))
+        return Vllm(**found, version=version, revision=_digest([c.get("root") for c in cards]))
     if "sglang" in owners:
-        info = (yield from told("/server_info")) or (yield from told("/get_server_info"))
-        return Sglang(**found, version=_version(info), revision=roots)
+        return (yield from _sglang(found, cards))
     if "llamacpp" in owners:
-        return _llama_cpp(found, cards, (yield from told("/props")))
-    ollama, tgi = yield from gather([told("/api/version"), told("/info")])
-    if "router" in tgi:
-        return Tgi(**found, version=_version(tgi), revision=_digest(tgi.get("model_sha")))
-    return Ollama(**found, version=_version(ollama)) if "version" in ollama else Server(**found)
+        return _llama_cpp(found, cards, (yield from _told(address, "/props")))
+    # Only what its cards allow is looked up, so any other service need not answer for these routes.
+    if all(card.get("owned_by") == card["id"] for card in cards):
+        info = yield from _told(address, "/info")
+        if "router" in info:
+            return Tgi(**found, version=_version(info), revision=_digest(info.get("model_sha")))
+    if all(":" in name for name in models):
+        info = yield from _told(address, "/api/version")
+        if "version" in info:
+            return Ollama(**found, version=_version(info))
+    return Server(**found)
 
 
 def server_for(address: str, named: ModelSettings, fresh: bool = False) -> Task[Server]:
@@ -65,7 +67,12 @@ def model_on(server: Server, named: ModelSettings) -> str:
         return model if model in server.models and requested not in server.models else requested
     if model != DEFAULT_MODEL or model in server.models:
         return model
-    if len(server.models) != 1:
+    if not server.models:
+        raise InspectorError(
+            f"{server.address} lists no models. Check that it is the address of an inference "
+            "server, and name the model to run."
+        )
+    if len(server.models) > 1:
         raise InspectorError(f"Name the model to run on {server.address}. {server.offers}")
     return server.models[0]
 
@@ -75,13 +82,53 @@ def _cards(address: str) -> Task[tuple[str, list[dict[str, Any]]]]:
         try:
             reply = yield from http.get(address, f"{prefix}/models")
         except http.Rejected as error:
-            if error.status >= 500:
+            if error.status == FAULT:
                 raise
             continue
         listed = reply.get("data") if isinstance(reply, dict) else reply
         cards = listed if isinstance(listed, list) else []
         return prefix, [card for card in cards if isinstance(card, dict) and "id" in card]
     return "/v1", []  # some services list no models
+
+
+def _told(address: str, *paths: str) -> Task[dict[str, Any]]:
+    """By the first of these routes that it has. A fault is raised, as it tells nothing."""
+    for path in paths:
+        try:
+            reply = yield from http.get(address, path)
+        except (http.Rejected, http.Denied) as error:
+            if isinstance(error, http.Rejected) and error.status == FAULT:
+                raise
+            continue
+        if isinstance(reply, dict):
+            return reply
+    return {}
+
+
+def _sglang(found: dict[str, Any], cards: list[Any]) -> Task[Sglang]:
+    """Its /server_info holds its keys too, so only named facts are taken."""
+    address = found["address"]
+    settings, model = yield from gather(
+        [
+            optional(_told(address, "/server_info", "/get_server_info"), dict),
+            _told(address, "/model_info", "/get_model_info"),
+        ]
+    )
+    settings = settings or {}
+    facts = [
+        model.get(key) for key in ("model_path", "weight_version", "preferred_sampling_params")
+    ]
+    facts += [
+        settings.get(key) for key in ("chat_template", "grammar_backend", "sampling_defaults")
+    ]
+    return Sglang(
+        **found,
+        version=_version(settings),
+        revision=_digest([facts, [card.get("root") for card in cards]]),
+        bases={str(card["id"]): str(card["parent"]) for card in cards if card.get("parent")},
+        reads_generation_config=settings.get("sampling_defaults") != "openai",
+        prefers_settings=bool(model.get("preferred_sampling_params")),
+    )
 
 
 def _llama_cpp(found: dict[str, Any], cards: list[Any], props: dict[str, Any]) -> LlamaCpp:

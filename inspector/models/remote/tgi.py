@@ -1,16 +1,21 @@
 """Text Generation Inference. It lists tokens after its mask and samplers, and scores no text."""
 
+import dataclasses
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from inspector.constraints.constraint import Constraint
 from inspector.core.tasks import Task
 from inspector.engines.byte_matcher import Dialect
-from inspector.models.remote.output import Context, Output, Token, position_of
+from inspector.models.remote.output import Context, Output, Position, Scored, Token, position_of
 from inspector.models.remote.routes import CHAT, COMPLETIONS, Route
 from inspector.models.remote.server import Server, optional
-from inspector.records.pasted import Body
+from inspector.records.pasted import Body, merged
+
+_PENALTIES = ("repetition_penalty", "frequency_penalty")
+_SAMPLERS = ("do_sample", "top_k", "top_p", "typical_p")
+_PASSED_ON = ("temperature", "top_k", "top_p", "seed", "stop", *_PENALTIES)
 
 
 def _token(entry: Any) -> Token:
@@ -33,6 +38,25 @@ def _watching(listed: int) -> Body:
     return {"parameters": {"details": True, "top_n_tokens": listed}}
 
 
+def _mended(position: Position, asked: int) -> Position:
+    """A list leaves blocked tokens out, and its texts may lack the space that they start with."""
+    listed = list(position.listed)
+    for index, (token, logprob) in enumerate(listed if position.place is None else ()):
+        if logprob == position.logprob and b" " + token.piece == position.token.piece:
+            listed[index] = Scored(position.token, logprob)
+    return dataclasses.replace(position, listed=tuple(listed), is_whole=0 < len(listed) < asked)
+
+
+def _ids(tokens: Any) -> list[int]:
+    return [each["id"] for each in tokens]
+
+
+def _read_prompt(reply: Any) -> tuple[str, str, list[int]]:
+    """Its text, that of its first token, and its ids."""
+    tokens = reply["tokenize_response"]
+    return reply["templated_text"], tokens[0]["text"], _ids(tokens)
+
+
 GENERATE = Route("/generate", _watching, _read_generation, "max_new_tokens", "parameters")
 
 
@@ -44,6 +68,22 @@ class Tgi(Server):
     reports = "q"
 
     listed: int = 5  # its default for --max-top-n-tokens
+    adapter: str | None = None
+
+    def write(self, route: Route, body: Body) -> Task[Output]:
+        output = yield from super().write(route, body)
+        settings, text = route.settings(body), output.text
+        if route is GENERATE and settings.get("return_full_text"):
+            text = text.removeprefix(body["inputs"])
+        asked = settings.get("top_n_tokens" if route is GENERATE else "top_logprobs") or 0
+        positions = tuple(_mended(each, asked) for each in output.positions)
+        return dataclasses.replace(output, text=text, positions=positions)
+
+    def with_model(self, name: str) -> Task[Self]:
+        return super().with_model(self.models[0] if name == "tgi" and self.models else name)
+
+    def following(self, settings: Body) -> Self:
+        return dataclasses.replace(self, adapter=settings.get("adapter_id"))
 
     def constraint_keys(self, constraint: Constraint, route: Route) -> Body:
         if constraint.kind == "schema":
@@ -54,21 +94,37 @@ class Tgi(Server):
             return super().constraint_keys(constraint, route)
         return route.setting(grammar=form) if route is GENERATE else {"response_format": form}
 
+    def reads_constraint(self, route: Route, body: Body) -> bool:
+        key = "grammar" if route is GENERATE else "response_format"
+        return bool(route.settings(body).get(key))
+
+    def fitted(self, route: Route, body: Body) -> tuple[Route, Body]:
+        """Its /v1/completions drops the constraint, and /generate refuses a temperature of 0."""
+        if route is COMPLETIONS:
+            settings = {key: body[key] for key in _PASSED_ON if key in body} | {"do_sample": True}
+            renamed = {"max_tokens": "max_new_tokens", "response_format": "grammar"}
+            settings |= {new: body[old] for old, new in renamed.items() if old in body}
+            route, body = GENERATE, {"inputs": body["prompt"], "parameters": settings}
+        if route is GENERATE and (settings := route.settings(body)).get("temperature") == 0:
+            sampling = ("temperature", *_SAMPLERS)
+            body = body | {"parameters": {k: v for k, v in settings.items() if k not in sampling}}
+        return route, body
+
     def penalties(self, settings: Body) -> Body:
-        found = super().penalties(settings)
-        if (presence := settings.get("presence_penalty")) is not None:  # it adds 2, even to 0
-            found["presence_penalty"] = presence
+        found = super().penalties(_applied(settings))
+        if "messages" in settings and found.pop("repetition_penalty", None):
+            found["presence_penalty"] = settings["presence_penalty"]
         return found
 
     def is_greedy(self, route: Route, settings: Body) -> bool:
         if route is not GENERATE:
-            return settings.get("temperature") == 0
-        implied = any(settings.get(key) for key in ("do_sample", "top_k", "top_p", "typical_p"))
-        return not implied and settings.get("temperature") in (None, 1)
+            return settings.get("temperature") == 0 and not settings.get("top_p")
+        return not any(map(settings.get, _SAMPLERS)) and settings.get("temperature") in (None, 1)
 
     def lists_q(self, route: Route, settings: Body) -> bool:
-        is_plain = not self.penalties(settings) and not settings.get("top_p")
-        return self.is_greedy(route, settings) and is_plain
+        is_cut = any(map(settings.get, ("top_k", "top_p", "typical_p", "watermark")))
+        is_unscaled = settings.get("temperature") in (None, 0, 1)
+        return is_unscaled and not is_cut and not self.penalties(settings)
 
     def dialects(self, constraint: Constraint) -> Task[list[Dialect]]:
         yield from ()
@@ -77,16 +133,33 @@ class Tgi(Server):
     def context_of(self, route: Route, body: Body, output: Output) -> Task[Context | None]:
         if route is not CHAT:
             prompt = body.get("inputs", body.get("prompt"))
-            return Context(prompt) if isinstance(prompt, str) else None
-        asked = self.post("/chat_tokenize", body)
-        if not (text := (yield from optional(asked, lambda reply: reply["templated_text"]))):
+            is_whole = isinstance(prompt, str) and not route.settings(body).get("truncate")
+            return Context(str(prompt)) if is_whole else None
+        if not (told := (yield from optional(self.post("/chat_tokenize", body), _read_prompt))):
             return None
-        # /generate adds the opening token, which the template may have written already.
-        first = yield from optional(self.post("/tokenize", {"inputs": text}), lambda r: r[:2])
-        if first and first[1:] and first[0]["id"] == first[1]["id"]:
-            text = text.removeprefix(first[1]["text"])
-        return Context(text)
+        # /generate may add an opening token, whether or not the template has written one.
+        text, opening, ids = told
+        for prompt in (text, text.removeprefix(opening)):
+            if ids == (yield from optional(self.post("/tokenize", {"inputs": prompt}), _ids)):
+                return Context(prompt)
+        return None
 
     def continuation(self, context: Context, limit: int) -> Task[Output]:
-        settings = _watching(self.listed)["parameters"] | {"max_new_tokens": limit}
-        return self.write(GENERATE, {"inputs": context.text, "parameters": settings})
+        return self._greedy(context, limit, {})
+
+    def penalised_choice(self, context: Context, settings: Body) -> Task[Output]:
+        return self._greedy(context, 1, _applied(settings))
+
+    def _greedy(self, context: Context, limit: int, penalties: Body) -> Task[Output]:
+        settings = penalties | {"max_new_tokens": limit, "adapter_id": self.adapter}
+        body = {"inputs": context.text, "parameters": settings}
+        return self.write(GENERATE, merged(body, _watching(self.listed)))
+
+
+def _applied(settings: Body) -> Body:
+    """The penalties as /generate names them. Chat makes presence_penalty + 2 the repetition one."""
+    found = {key: settings[key] for key in _PENALTIES if key in settings}
+    if "messages" in settings:
+        presence = settings.get("presence_penalty")
+        found["repetition_penalty"] = None if presence is None else presence + 2
+    return found
