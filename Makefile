@@ -3,13 +3,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test lint
+.PHONY: run test test-servers servers lint
 
 run: $(READY)
 	$(BIN)/logit-inspector $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest $(ARGS)
+
+# These need llama-server and ollama: on PATH, or from `make servers`.
+test-servers: $(READY)
+	$(BIN)/pytest tests/servers $(ARGS)
+
+servers: .servers/llama.cpp .servers/ollama
+
+.servers/llama.cpp:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge 'llama.cpp=9222=cpu*'
+
+.servers/ollama:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge 'ollama=0.24.0=cpu*'
 
 lint: $(READY)
 	$(BIN)/ruff check .

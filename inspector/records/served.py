@@ -36,6 +36,7 @@ class Served:
     model: str
     route: str
     sight: Sight
+    listed: int | None = None  # candidates a step that it would give
     prompt_length: int | None = None  # in tokens
     refusal: str = ""  # of the constraint, in the server's words; the steps then have no mask
     ignored: bool = False  # it took the request, and applied no mask

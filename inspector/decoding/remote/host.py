@@ -263,6 +263,7 @@ class RemoteBackend:
             model=server.model,
             route=request.route.path,
             sight="bounded",
+            listed=server.listed,
             differences=request.gaps,
             notes=tuple(settings.unsent(self.case)),
         )
@@ -307,7 +308,8 @@ class RemoteHost:
             raise InspectorError(
                 f"{server.address} no longer serves the model that wrote this trace. Run it again."
             )
-        return RemoteBackend(trace.case, server, trace)
+        listed = min(server.listed, served.listed or server.listed)
+        return RemoteBackend(trace.case, dataclasses.replace(server, listed=listed), trace)
 
     def identify(self, case: Case, watcher: Watcher) -> Task[Identity]:
         server = yield from self._server(case, watcher, fresh=True)

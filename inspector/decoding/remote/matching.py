@@ -108,11 +108,12 @@ def hold_to_greedy(
     choices = yield from gather(
         server.penalised_choice(context.after(*tokens[:index]), settings) for index in doubted
     )
+    has_penalty |= any(each.is_behind for choice in choices for each in choice.positions)
     for index, choice in zip(doubted, choices, strict=True):
         leader = steps[index].position.listed[0]
-        if any(each.is_behind for each in choice.positions):
-            has_penalty = True
-        elif _repeats(choice, leader):
+        # A penalty that is known to act may tip a close call that the trial did not repeat.
+        may_be_close = has_penalty and leader.token.text in context.after(*tokens[:index]).text
+        if _repeats(choice, leader) and not (may_be_close and steps[index].flags[0] == "1"):
             mark_blocked(index, 0)
     for index in passing:
         step = steps[index]

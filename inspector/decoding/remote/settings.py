@@ -2,7 +2,7 @@
 
 from inspector.core.text import in_a_row, quote
 from inspector.models.remote.bodies import Request
-from inspector.models.remote.server import NO_PENALTY, Server
+from inspector.models.remote.server import Server
 from inspector.records.case import Case
 from inspector.records.served import Setting
 
@@ -16,7 +16,7 @@ def penalty_of(server: Server, request: Request) -> Setting:
         f"{'' if key in request.settings else 'the default '}{key} {quote(value, 20)}"
         for key, value in in_force.items()
     ]
-    off = {key: NO_PENALTY[key] for key in in_force}
+    off = {key: server.no_penalty[key] for key in in_force}
     if server.may_hide_a_penalty(request.settings):
         off[server.hidden_penalty] = 1
         names = names or [f"{server.label}'s default {server.hidden_penalty}"]

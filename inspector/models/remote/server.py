@@ -37,6 +37,7 @@ class Server:
     # Which side of the mask its log-probabilities are from. None: it does not say.
     reports: ClassVar[Literal["p", "q", None]] = None
     hidden_penalty: ClassVar[str] = ""  # the key of one that it may apply without telling
+    no_penalty: ClassVar[Body] = NO_PENALTY
     takes_batches: ClassVar[bool] = False
     openings: ClassVar[tuple[bytes, ...]] = ()  # what its mask may allow around an answer
 
@@ -149,8 +150,12 @@ class Server:
         raise InspectorError(f"This {self.label} cannot continue a given text.")
 
     def penalised_choice(self, context: Context, settings: Body) -> Task[Output]:
-        """One greedy token with no mask, under a request's penalties and the server's own."""
-        raise InspectorError(f"This {self.label} cannot continue a given text.")
+        """One greedy token with no mask, under a request's penalties and the server's own.
+
+        Nothing, where that would not show what they did.
+        """
+        yield from ()
+        return Output("", finished=False)
 
     def score(self, context: Context, tokens: Sequence[Token]) -> Task["Scores | None"]:
         """The p of given tokens, in one request. None if it has no such request."""
@@ -172,7 +177,7 @@ def optional(request: Task[Any], read: Callable[[Any], Any]) -> Task[Any]:
     """None where a server, or a proxy before it, lacks that route."""
     try:
         reply = yield from request
-    except (http.Rejected, http.Unavailable):
+    except (http.Rejected, http.Denied):
         return None
     try:
         return read(reply)

@@ -10,7 +10,7 @@ from inspector.core.tasks import Task
 from inspector.engines.byte_matcher import Dialect
 from inspector.models.remote.output import Context, Output, Position, Scored, Token, position_of
 from inspector.models.remote.routes import CHAT, COMPLETIONS, Route
-from inspector.models.remote.server import Server, optional
+from inspector.models.remote.server import NO_PENALTY, Server, optional
 from inspector.records.pasted import Body, merged
 
 _PENALTIES = ("repetition_penalty", "frequency_penalty")
@@ -66,6 +66,7 @@ class Tgi(Server):
     label = "TGI"
     routes = (CHAT, COMPLETIONS, GENERATE)
     reports = "q"
+    no_penalty = NO_PENALTY | {"presence_penalty": -1}
 
     listed: int = 5  # its default for --max-top-n-tokens
     adapter: str | None = None
