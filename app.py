@@ -38,7 +38,8 @@ def main() -> None:
         page.run()
     with top:
         news(visit)
-    services.warm_up((visit.draft["model"],))
+    if not visit.draft["endpoint"]:
+        services.warm_up((visit.draft["model"],))
 
 
 def news(visit: Visit) -> None:

@@ -8,6 +8,7 @@ from inspector.dashboard.run_store import short_id
 from inspector.dashboard.ui.belonging import case_of_job, name_case
 from inspector.dashboard.ui.comparing import sample_shifts, side_by_side
 from inspector.dashboard.ui.parts import notice, refusals, result_of
+from inspector.dashboard.ui.places import place_menu, place_name
 from inspector.dashboard.ui.run_list import described
 from inspector.dashboard.ui.visit import current
 from inspector.diagnosis import variants
@@ -19,11 +20,13 @@ st.subheader("Compare", anchor=False)
 st.caption("Run the case in the editor in several ways, or pick runs that you already have.")
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    engines = st.button("Across engines")
-    models = st.button("Across models", help="A model that is not on this machine is downloaded")
-    approaches = st.button(
-        "Across approaches", help="No constraint, prompting, values only, the mask"
-    )
+    is_local = not visit.draft["endpoint"]
+    engines = is_local and st.button("Across engines")
+    hint = "A model that is not on this machine is downloaded"
+    models = is_local and st.button("Across models", help=hint)
+    place = place_menu(visit, "Beside")
+    hint = f"No constraint, prompting, {'values only, ' if is_local else ''}the mask"
+    approaches = st.button("Across approaches", help=hint)
     st.space("stretch")
     sampling = st.button("Sample with and without the mask")
     counts = [count for count in SAMPLE_COUNTS if count <= visit.policy.samples]
@@ -39,18 +42,22 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
 
 with st.container(), refusals():
-    if engines or models or approaches or sampling:
+    if engines or models or place or approaches or sampling:
         case = visit.case()
-        if case.constraint is None and not models:
+        if case.constraint is None and not (models or place):
             raise InspectorError("The case has no constraint. Choose one in the editor.")
         if sampling:
             cases = variants.samples(case, count)
         elif models:
             cases = variants.across_models(case, visit.policy.models_for(case))
+        elif place:
+            cases = {place_name(visit, each): visit.case(**each) for each in ({}, place)}
         elif engines:
             cases = variants.across_engines(case)
         else:
             cases = variants.across_approaches(case)
+            if case.endpoint:  # that one needs our own engine and layout
+                cases.pop(variants.VALUES_ONLY, None)
         job = jobs.Sample(cases) if sampling else jobs.RunMany(variants.on_one_seed(cases))
         visit.start(job, "compare", case)
         visit.remember(sampled=sampling)

@@ -19,16 +19,27 @@ st.subheader("Engines", anchor=False)
 st.caption(
     "Each engine reads a constraint in its own way. These are their real masks, faults and all."
 )
+runs_locally = visit.policy.runs_locally
 
 with st.container():
-    if st.button("Run the case on every engine", type="primary"):
+    if not runs_locally:
+        notice(
+            "This page compares local engines, and this room has no local model: it runs on "
+            f"{visit.policy.endpoint}. You can still replay an output there."
+        )
+    elif address := visit.draft["endpoint"]:
+        notice(
+            f"This page compares local engines, on {visit.draft['model']}. A server has its own "
+            f"engine, so only Replay goes to {address}."
+        )
+    if runs_locally and st.button("Run the case on every engine", type="primary"):
         with refusals():
-            case = visit.case()
+            case = visit.case(endpoint=None)
             if case.constraint is None:
                 raise InspectorError("The case has no constraint. Choose one in the editor.")
             visit.start(jobs.RunMany(on_one_seed(across_engines(case))), "engines", case)
     ticket = visit.ticket("engines")
-    case_of_job(ticket, "engines")
+    case_of_job(ticket, "engines", always_local=True)
     if results := result_of(ticket):
         engines_table(results)
 
@@ -41,14 +52,15 @@ text = visit.widget(
     placeholder='{"weight_kg": 2.75}',
 )
 with st.container(horizontal=True):
-    checking = st.button("Check it", help="Needs only the tokenizer, so any size of model will do")
+    hint = "Needs only the tokenizer, so any size of model will do"
+    checking = runs_locally and st.button("Check it", help=hint)
     hint = "A full trace of this very text"
     replaying = st.button("Replay it through the model", help=hint, key="replay")
 with st.container(), refusals():
     if (checking or replaying) and not text:
         raise InspectorError("Paste an output first.")
     if checking:
-        case = visit.case()
+        case = visit.case(endpoint=None)
         visit.start(jobs.CheckText(case, text), "check", case)
         visit.remember(checked_output=text)
     if replaying:
@@ -64,7 +76,7 @@ with st.container():
             "Put that text back",
             lambda: visit.change("putting the text back", pasted_output=checked),
         )
-    case_of_job(ticket, "check")
+    case_of_job(ticket, "check", always_local=True)
     if ticket and ticket.case and (check := result_of(ticket)):
         problems = "".join(f" {each.path}: {each.message}." for each in check.validation.problems)
         validity = {True: "valid.", False: "invalid.", None: "unknown."}[check.validation.valid]
@@ -87,8 +99,12 @@ with st.container():
 
 st.markdown("##### Where do they disagree?")
 trace = visit.trace(visit.draft["run"])
-if trace is None or trace.case.constraint is None:
+if not runs_locally:
+    notice("That needs a local model.")
+elif trace is None or trace.case.constraint is None:
     notice("Open a run that has a constraint on Inspect first.")
+elif trace.case.endpoint:
+    notice("The run on Inspect was made on a server, whose tokens the local engines do not know.")
 else:
     st.caption("Click a step of the run that Inspect shows, to ask every engine about it.")
     case_of_run(trace, "disagreement")

@@ -5,7 +5,7 @@ import streamlit as st
 from inspector.dashboard.ui import suite_runs
 from inspector.dashboard.ui.parts import refusals
 from inspector.dashboard.ui.suite_draft import load_sample
-from inspector.dashboard.ui.suite_form import inputs_form
+from inspector.dashboard.ui.suite_form import inputs_form, offer_servers
 from inspector.dashboard.ui.suite_results import results, show_suite
 from inspector.dashboard.ui.visit import current
 
@@ -26,6 +26,7 @@ with st.container(), refusals():
 
 suite = suite_runs.last_run(visit)
 with st.container():
+    offer_servers(visit)
     if suite is None:
         show_suite("welcome")
 # Each new run folds the form away, since results come first.

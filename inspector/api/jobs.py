@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, Unheard, Watcher, caught, drive, gather
@@ -89,7 +89,7 @@ class Branch(Job[Diagnosed]):
 
 @dataclass(frozen=True)
 class RunMany(Job[Results]):
-    """In batches, one model at a time. A case that is refused does not stop the others."""
+    """One local model at a time, and those on servers meanwhile. A refusal stops no other case."""
 
     cases: Mapping[str, Case]
     probes: bool = True
@@ -103,9 +103,15 @@ class RunMany(Job[Results]):
             results[name] = yield from caught(runs.run(cases[name], self.probes, Unheard(watcher)))
             watcher.stage(f"Ran {len(results)} of {len(cases)}", len(results) / len(cases))
 
+        def local_ones() -> Task[None]:
+            models = {name: case.model for name, case in cases.items() if not case.endpoint}
+            for model in dict.fromkeys(models.values()):
+                yield from gather(one(name) for name in models if models[name] == model)
+
         watcher.stage(f"Ran 0 of {len(cases)}", 0)
-        for model in dict.fromkeys(case.model for case in cases.values()):
-            yield from gather(one(name) for name, case in cases.items() if case.model == model)
+        remote_ones = gather(one(name) for name, case in cases.items() if case.endpoint)
+        both: list[Task[Any]] = [remote_ones, local_ones()]
+        yield from gather(both)
         return {name: results[name] for name in cases}
 
     def given(self) -> Iterable[Given]:

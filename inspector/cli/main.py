@@ -30,6 +30,8 @@ def command(context: click.Context, **options: Any) -> None:
     """
     if context.invoked_subcommand is None:
         launch(**options)
+    elif options["endpoint"]:  # or the command would run locally, with no word
+        raise click.UsageError(f"Put --endpoint after {context.invoked_subcommand}.")
 
 
 for each in (run, check, open_trace, prepare):

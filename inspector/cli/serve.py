@@ -7,12 +7,17 @@ import click
 
 from inspector.api import traces
 from inspector.cli.flags import together
+from inspector.core.addresses import server_address
 from inspector.core.errors import InspectorError
-from inspector.dashboard.launch import launch
+from inspector.core.tasks import drive
+from inspector.dashboard.launch import launch, models_on
+from inspector.dashboard.servers import title_of
 from inspector.models import hub
 from inspector.models.judge import JUDGE_MODEL
+from inspector.models.remote.detection import detect
 from inspector.records.settings import MODELS
 from inspector.views.terminal import DownloadWatcher
+from inspector.views.tokens import inert
 
 _OPTIONS = [
     click.option("--port", type=click.IntRange(1, 65535), help="8501, or the next that is free."),
@@ -22,6 +27,7 @@ _OPTIONS = [
     click.option(
         "--model", "models", multiple=True, help="A model that visitors may use; may be repeated."
     ),
+    click.option("--endpoint", help="Run on your own server; in a room, on no other."),
     click.option(
         "--code", envvar="LOGIT_INSPECTOR_CODE", help="The access code; drawn unless given."
     ),
@@ -37,19 +43,28 @@ dashboard_options = together(_OPTIONS)
 @dashboard_options
 def open_trace(trace_file: str, **options: Any) -> None:
     """Show a saved trace in the dashboard."""
-    launch(opening=traces.load(trace_file), **options)
+    trace = traces.load(trace_file)
+    if trace.server and options["endpoint"]:  # its fixes and what-ifs go there
+        trace = traces.load(trace_file, endpoint=options["endpoint"])
+    launch(opening=trace, **options)
 
 
 @click.command()
 @click.option(
     "--model", "models", multiple=True, help="A Hub name; may be repeated. Else all three defaults."
 )
+@click.option("--endpoint", help="Check your own server, and get only the entailment model.")
 @click.option("--to", "target", metavar="FOLDER", help="Also copy them here, to pass round.")
 @click.option(
     "--from", "source", metavar="FOLDER", help="Take them from such a folder, not the Hub."
 )
-def prepare(models: tuple[str, ...], target: str | None, source: str | None) -> None:
+def prepare(
+    models: tuple[str, ...], endpoint: str | None, target: str | None, source: str | None
+) -> None:
     """Get the models and the entailment model beforehand, so that everything then runs offline."""
+    if endpoint:
+        _check_server(server_address(endpoint), models)
+        models = (JUDGE_MODEL,)
     names = list(models or MODELS)
     if source:
         root = Path(source)
@@ -74,7 +89,15 @@ def prepare(models: tuple[str, ...], target: str | None, source: str | None) -> 
     # The first run on a machine compiles the CPU kernels, and shows that all is in place.
     for name in writers[:1]:
         traces.run("Hello", choices=["Hi"], model=name, probes=False)
-    if has_judge or hub.is_on_disk(JUDGE_MODEL):
+    if endpoint:
+        click.echo("No network but that server is needed from here on.")
+    elif has_judge or hub.is_on_disk(JUDGE_MODEL):
         click.echo("A test run worked. No network is needed from here on.")
     else:
         click.echo(f"A test run worked. {source} lacks {JUDGE_MODEL}, which judges words.")
+
+
+def _check_server(address: str, models: tuple[str, ...]) -> None:
+    server = drive(detect(address))
+    click.echo(inert(f"{address}: {title_of(server)}. {server.offers}"))
+    models_on(address, models)

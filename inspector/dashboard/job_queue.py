@@ -14,6 +14,7 @@ from inspector.core.errors import InspectorError
 from inspector.dashboard.messages import Begin, Ended, Ending, Halt, Staged, Wrote
 from inspector.dashboard.policy import Policy
 from inspector.dashboard.run_store import RunStore
+from inspector.dashboard.servers import Servers
 from inspector.dashboard.tickets import Ticket, TicketStore
 from inspector.records.case import Case
 
@@ -36,6 +37,7 @@ class _Work:
 class Queue:
     def __init__(self, store: RunStore, policy: Policy) -> None:
         self.store, self.policy = store, policy
+        self.servers = Servers(store.path)
         self.process: subprocess.Popen[bytes] | None = None
         self._stored = TicketStore(store.path)
         self._channel: processes.Channel | None = None
@@ -143,7 +145,7 @@ class Queue:
                 ticket.state = "running"
                 ticket.tokens = []
                 work.tries += 1
-                self._send(Begin(ticket.id, work.job))
+                self._send(Begin(ticket.id, work.job, dict(self.servers.keys)))
 
     def _send(self, message: Begin | Halt) -> None:
         if self._channel is None:

@@ -3,20 +3,25 @@
 import dataclasses
 import difflib
 
+from inspector.dashboard.servers import plain_name
+from inspector.decoding.remote.settings import LOCAL_KEYS
 from inspector.engines.servers import SERVERS
 from inspector.records.case import Case
 from inspector.records.settings import CLASS_KEYS, ENGINES, Labels, keys_of
 from inspector.records.trace import Record
 from inspector.suite.plan import digest
 
-_NOT_RUN = (*keys_of(Labels), "requested_model", "device", *CLASS_KEYS)
+_NOT_RUN = (*keys_of(Labels), "requested_model", "device", "endpoint_offered", *CLASS_KEYS)
+LOCAL_ONLY = (*LOCAL_KEYS, "server", "beams", "split_images")
 COMPARED_CHARACTERS = 2_000
 ALIKE = 0.6  # difflib's own mark of a close match
 
 
 def fingerprint(case: Case) -> str:
     """Equal for cases that give the same result."""
-    return digest({key: value for key, value in case.to_dict().items() if key not in _NOT_RUN})
+    unread = (*_NOT_RUN, *(LOCAL_ONLY if case.endpoint else ["extra_body"]))
+    keys = {key: value for key, value in case.to_dict().items() if key not in unread}
+    return digest(keys | {"model": plain_name(case.model)} if case.endpoint else keys)
 
 
 def as_asked(trace: Record, given: Case | None = None) -> Case:
@@ -25,6 +30,8 @@ def as_asked(trace: Record, given: Case | None = None) -> Case:
     `given` is the case that its job got. Without it, the engines that were tried must tell.
     """
     case = trace.case
+    if case.endpoint:  # it names the model as the server does
+        return given or case
     if given:
         return dataclasses.replace(case, engine=given.engine)
     first = SERVERS[case.server].engines[0] if case.server else ENGINES[0]

@@ -10,6 +10,7 @@ Ending = Literal["done", "failed", "stopped"]
 class Begin(NamedTuple):
     ticket: str
     job: Job[Any]
+    keys: dict[str, str]  # of servers, by address
 
 
 class Halt(NamedTuple):

@@ -11,6 +11,7 @@ from inspector.core.processes import Channel, channel_to_parent
 from inspector.core.tasks import Download, Running, Stop, Task, Watcher, answer, share_pass
 from inspector.dashboard.messages import Begin, Ended, Halt, Staged, Wrote
 from inspector.engines import sandbox
+from inspector.models.remote.http import use_keys
 
 
 class Reporter(Watcher):
@@ -40,6 +41,7 @@ def main() -> None:
         while not (running and inbox.empty()):
             if (begin := inbox.get()) is None:
                 return
+            use_keys(begin.keys)
             reporter = Reporter(channel, begin.ticket, stopping)
             running[begin.ticket] = Running(_reported(begin.job, reporter))
         for ticket in stopping.copy() & running.keys():

@@ -6,19 +6,24 @@ from typing import Any
 
 from inspector.api.jobs import Job
 from inspector.core.errors import InspectorError
+from inspector.models.remote.server import NO_PENALTY
 from inspector.records.case import Case
+from inspector.records.pasted import SETTING_GROUPS, Body
 from inspector.records.settings import DEFAULT_MODEL, MODELS, VISION_MODEL
 
 _NAMING = ("properties", "patternProperties", "$defs", "definitions")
 _NESTING = ("properties", "patternProperties", "items", "prefixItems")
+_SET_BY_FIXES = NO_PENALTY | {"temperature": 0}
 
 
 @dataclass(frozen=True)
 class Policy:
     code: str | None = None  # set on a shared server
     models: tuple[str, ...] = ()  # on a shared server, the only ones
+    endpoint: str | None = None  # from the command; on a shared server, the only place to run
     tokens: int = 16_384
     prompt_characters: int = 2_000_000
+    context_characters: int = 8_000_000  # of a trace that a server is to go on from
     constraint_characters: int = 1_000_000
     schema_text_characters: int = 4_000_000  # as typed, with comments and code
     schema_levels: int = 100
@@ -31,12 +36,16 @@ class Policy:
     waiting_jobs: int = 32
 
     @classmethod
-    def for_a_room(cls, code: str, models: tuple[str, ...]) -> "Policy":
+    def for_a_room(
+        cls, code: str, models: tuple[str, ...], endpoint: str | None = None
+    ) -> "Policy":
         return cls(
             code,
             models or (DEFAULT_MODEL,),
+            endpoint,
             tokens=1024,
             prompt_characters=8_000,
+            context_characters=50_000,
             constraint_characters=20_000,
             schema_text_characters=80_000,
             schema_levels=24,
@@ -53,7 +62,17 @@ class Policy:
     def shared(self) -> bool:
         return self.code is not None
 
+    @property
+    def runs_locally(self) -> bool:
+        return not (self.shared and self.endpoint)
+
+    @property
+    def local_models(self) -> tuple[str, ...]:
+        return () if self.endpoint else self.models
+
     def check(self, case: Case) -> None:
+        if self.shared:
+            self._check_place(case)
         if self.shared and case.model not in self.models:
             served = ", ".join(self.models)
             raise InspectorError(f"This server runs only {served}, and not {case.model}.")
@@ -70,6 +89,21 @@ class Policy:
         self.check_count("beams", case.beams)
         self.check_count("schema_levels", _levels(case.schema))
 
+    def _check_place(self, case: Case) -> None:
+        if case.endpoint != self.endpoint:
+            place, other = self.endpoint or "its own models", case.endpoint or "a local model"
+            raise InspectorError(f"This room runs only on {place}, and not on {other}.")
+        if not case.endpoint:
+            return
+        # Each could name another model, route or length, or a link for the server to fetch.
+        if case.request or case.requested_model:
+            raise InspectorError("This room sends no request as it was pasted. Run its case.")
+        if not _is_from_a_fix(case.extra_body or {}):
+            raise InspectorError(
+                "In this room, more request keys may only turn off a penalty or set the "
+                "temperature to 0."
+            )
+
     def refusal(self, case: Case) -> str:
         """Why this server would not run a case. Empty if it would."""
         try:
@@ -79,16 +113,26 @@ class Policy:
         return ""
 
     def fitted(self, case: Case) -> Case:
-        """In a room, a case made elsewhere runs on the host's model."""
+        """In a room, a case made elsewhere runs on the host's model, and on the host's endpoint."""
         if not self.shared:
             return case
         model = case.model if case.model in self.models else self.models[0]
-        return dataclasses.replace(case, model=model, device="auto", precision="float32")
+        case = dataclasses.replace(
+            case,
+            model=model,
+            device="auto",
+            precision="float32",
+            endpoint=self.endpoint,
+            endpoint_offered=False,
+            extra_body=case.extra_body if _is_from_a_fix(case.extra_body or {}) else None,
+            request=None,
+        )
+        return dataclasses.replace(case, requested_model=None) if self.endpoint else case
 
     def models_for(self, case: Case) -> list[str]:
-        """The models to compare a case's own with."""
+        """The local models to compare a case's own with."""
         usual = [name for name in MODELS if (name == VISION_MODEL) == bool(case.images)]
-        return list(dict.fromkeys([case.model, *(self.models or usual)]))
+        return list(dict.fromkeys([case.model, *(self.local_models or usual)]))
 
     def check_count(self, limit: str, count: int) -> None:
         if count > (most := getattr(self, limit)):
@@ -107,6 +151,18 @@ class Policy:
                 self.check(each.case)
                 self.check_count("tokens", len(each.steps))
                 self.check_count("prompt_characters", len(each.prompt_tokens))
+                if each.case.endpoint:
+                    context = len(each.rendered_prompt) + len(each.text)
+                    self.check_count("context_characters", context)
+
+
+def _is_from_a_fix(settings: Body) -> bool:
+    def is_neutral(key: str, value: Any) -> bool:
+        if key in SETTING_GROUPS and isinstance(value, dict):
+            return _is_from_a_fix(value)
+        return key in _SET_BY_FIXES and value == _SET_BY_FIXES[key]
+
+    return all(is_neutral(key, value) for key, value in settings.items())
 
 
 def _levels(rule: Any) -> int:

@@ -3,8 +3,8 @@
 import json
 import re
 import threading
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -87,13 +87,19 @@ class RunStore:
         with self._lock:
             self._open[trace.id] = trace
 
-    def get(self, run_id: str) -> Diagnosed | None:
+    def get(self, run_id: str, chosen: Collection[str] = ()) -> Diagnosed | None:
+        """A run that was made on a server may contact it only if that is among the `chosen`."""
         with self._lock:
             trace = self._open.get(run_id) or self._in_memory_only.get(run_id)
         if trace is None and (rows := self._select("trace from runs where id = ?", run_id)):
             trace = Diagnosed.of(trace_file.loads(rows[0][0]))
-            with self._lock:
-                self._open[run_id] = trace
+        if trace is None:
+            return None
+        case = trace.case
+        if case.endpoint and case.endpoint_offered != (offered := case.endpoint not in chosen):
+            trace = replace(trace, case=replace(case, endpoint_offered=offered))
+        with self._lock:
+            self._open[run_id] = trace
         return trace
 
     def owns(self, owner: str, run_id: str) -> bool:

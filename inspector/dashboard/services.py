@@ -1,6 +1,7 @@
 """The one policy, stores and queue of this server process."""
 
 import atexit
+import secrets
 import threading
 from contextlib import suppress
 
@@ -21,6 +22,8 @@ class Services:
         self.store = RunStore(data_folder() / "runs.sqlite")
         self.tabs = TabStore(self.store.path)
         self.queue = Queue(self.store, Policy())  # `launch` sets another policy, to share
+        self.servers = self.queue.servers
+        self.id = secrets.token_hex(8)  # another after each restart
         atexit.register(self.queue.close)
         self._warmed = threading.Event()
 
@@ -30,7 +33,7 @@ class Services:
 
     def warm_up(self, models: tuple[str, ...]) -> None:
         """Load models that are on disk while the user still reads and types."""
-        if self._warmed.is_set():
+        if self._warmed.is_set() or self.policy.endpoint:
             return
         self._warmed.set()
 

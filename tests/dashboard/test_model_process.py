@@ -36,7 +36,7 @@ CASE = TRACE.case
     ids=lambda job: type(job).__name__,
 )
 def test_a_job_arrives_whole(job):
-    assert pickle.loads(pickle.dumps(Begin("id", job))).job == job
+    assert pickle.loads(pickle.dumps(Begin("id", job, {}))).job == job
 
 
 @pytest.mark.parametrize(

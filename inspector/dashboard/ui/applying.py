@@ -10,6 +10,7 @@ from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
 from inspector.readers.fixing import fixes_of
 from inspector.records.case import Case
+from inspector.records.pasted import merged
 
 
 def apply_fix(visit: Visit, fix: Fix, trace: Diagnosed, original: Case) -> None:
@@ -19,7 +20,10 @@ def apply_fix(visit: Visit, fix: Fix, trace: Diagnosed, original: Case) -> None:
         edited = visit.case()
     except InspectorError as error:
         raise InspectorError(f"Mend the editor's case first, then apply the fix. {error}") from None
-    if not is_later_state(original, edited):
+    is_for_another_place = (
+        fix.target in ("engine", "request") and edited.endpoint != original.endpoint
+    )
+    if is_for_another_place or not is_later_state(original, edited):
         visit.edit(fix.apply(original), change)
         visit.say(
             f"The editor now holds this run's case, with {change}. Undo brings back the other "
@@ -27,6 +31,8 @@ def apply_fix(visit: Visit, fix: Fix, trace: Diagnosed, original: Case) -> None:
         )
         return
     fixed = worded_for(edited, fix, trace).apply(edited)
+    if edited.extra_body and fixed.extra_body:  # keys that were typed since the run stay
+        fixed = fixed.replace(extra_body=merged(edited.extra_body, fixed.extra_body))
     if not (changes := form.differing(edited, fixed)):
         raise InspectorError(
             "This fix changes nothing in the editor: it is there already, or its field is gone."

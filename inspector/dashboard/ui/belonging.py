@@ -11,15 +11,18 @@ import streamlit as st
 
 from inspector.core import files
 from inspector.core.text import counted, one_line, shortened
-from inspector.dashboard.matching import cases_behind
+from inspector.dashboard.matching import cases_behind, fingerprint
 from inspector.dashboard.tickets import Ticket
+from inspector.dashboard.ui.connecting import offer
 from inspector.dashboard.ui.parts import notice, show
 from inspector.dashboard.ui.visit import Visit, current
 from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.readers.case_file import sample_files
 from inspector.records.case import Case
 from inspector.records.settings import CONSTRAINT_KEYS, Labels, keys_of
 
 SHOWN_CHARACTERS = 6_000
+LOCALLY = "locally-"  # before the fingerprint of a case with its server taken away
 RESTORE = "Put this case in the editor"
 EDITOR_CHANGED = "The editor holds another case. What follows is of the case above."
 
@@ -30,6 +33,8 @@ def name_case(case: Case, label: str = "Case") -> None:
     if case.images:
         data["images"] = counted(len(case.images), "picture")
     line = f"{label}: “{one_line(case.prompt, 90)}” · {kind} · {case.short_model_name}"
+    if case.endpoint:
+        line += f" on {case.endpoint}"
     show("case_line", line, shortened(files.to_yaml(data), SHOWN_CHARACTERS))
 
 
@@ -45,15 +50,22 @@ def stale_mark(
 
 
 def hide_current_marks(visit: Visit) -> None:
-    rule = f'[data-cases~="{visit.fingerprint()}"]'
+    held = [visit.fingerprint()]
+    if visit.draft["endpoint"]:
+        held.append(LOCALLY + visit.fingerprint(endpoint=None))
+    rule = ":is({})".format(", ".join(f'[data-cases~="{each}"]' for each in held))
     hidden = f':has(> [class*="st-key-stale-"] {rule}) {{ display: none; }}'
     # A style with no element beside it would outlive this fragment's next run.
     st.html(f'<i class="li-unseen"></i><style>{hidden}</style>')
 
 
-def case_of_job(ticket: Ticket[Any] | None, key: str) -> None:
+def case_of_job(ticket: Ticket[Any] | None, key: str, always_local: bool = False) -> None:
+    """A job that is `always_local` also belongs to its case while that is set to a server."""
     if ticket and ticket.case:
-        _named_and_marked(ticket.case, key, current().fingerprints(ticket.case))
+        fingerprints = current().fingerprints(ticket.case)
+        if always_local:
+            fingerprints |= {LOCALLY + each for each in fingerprints}
+        _named_and_marked(ticket.case, key, fingerprints)
 
 
 def case_of_run(trace: Diagnosed, key: str) -> None:
@@ -69,10 +81,20 @@ def case_of_run(trace: Diagnosed, key: str) -> None:
             if st.button("Edit this row's case", key=f"edit-row-{key}", type="tertiary", help=hint):
                 _restore(case)
                 st.rerun()
-    if (served := visit.policy.fitted(case)).model != case.model:
+    if visit.server and (trace.id in sample_files() or visit.policy.shared) and not case.endpoint:
+        fingerprints |= {LOCALLY + fingerprint(each) for each in cases_behind(trace, case)}
+        notice(
+            f"This run was made locally, on {case.short_model_name}. Press Run to see what "
+            f"{visit.server.address} answers."
+        )
+    elif (served := visit.policy.fitted(case)).model != case.model:
         made_on, runs_on = case.short_model_name, served.short_model_name
         notice(f"This run was made on {made_on}. Press Run to see what {runs_on} answers here.")
     _named_and_marked(case, key, fingerprints)
+    if address := trace.case.endpoint_offered and trace.case.endpoint:
+        introduction = "Fixes and what-ifs need the server that made this run"
+        if offer(visit, address, introduction, key):
+            st.rerun()
 
 
 def _named_and_marked(case: Case, key: str, fingerprints: set[str]) -> None:

@@ -12,6 +12,7 @@ from inspector.core.text import one_line, quote
 from inspector.dashboard.policy import Policy
 from inspector.dashboard.ui import form
 from inspector.dashboard.ui.belonging import hide_current_marks
+from inspector.dashboard.ui.connecting import destination, server_panel
 from inspector.dashboard.ui.dialogs import open_dialog
 from inspector.dashboard.ui.parts import literal, refusals, show, uploader
 from inspector.dashboard.ui.visit import Visit, current
@@ -21,7 +22,7 @@ from inspector.records.case import OFFERS, Case, value_type
 from inspector.records.settings import CONSTRAINT_KEYS, MODELS
 
 SHOWN_RULINGS = 3
-IN_SIGHT = ("prompt", *CONSTRAINT_KEYS)
+IN_SIGHT = ("prompt", "endpoint", *CONSTRAINT_KEYS)
 CONSTRAINT_HINTS = {
     "schema": "JSON, YAML, or Pydantic classes (read, never run)",
     "regex": r"\d{4}-\d{2}-\d{2}",
@@ -32,6 +33,7 @@ CONSTRAINT_HINTS = {
 
 def editor(runs: bool) -> None:
     visit = current()
+    _keep_in_the_room(visit)
     _title_and_history(visit)
     _examples(visit)
     _field(visit, "prompt", st.text_area, height=96)
@@ -49,21 +51,38 @@ def editor(runs: bool) -> None:
                 placeholder=CONSTRAINT_HINTS[kind],
                 label_visibility="collapsed",
             )
-        if runs and st.button("Run", type="primary", width="stretch", key="run"):
+        waits = bool(visit.draft["endpoint"]) and visit.server is None  # for the user's choice
+        if runs and st.button("Run", type="primary", width="stretch", key="run", disabled=waits):
             with refusals():
                 case = visit.case()
                 visit.open(visit.start(jobs.Run(case), case=case).id)
+        with st.container():
+            destination(visit)
         _folded_settings(visit)
         _requested_model(visit)
         _carried_along(visit)
     with st.expander("Messages and pictures"):
         _messages(visit)
     with st.expander("Model and engine"):
-        _model(visit)
-        _engine(visit)
+        server_panel(visit)
+        if visit.draft["endpoint"]:
+            _request_keys(visit)
+        else:
+            _model(visit)
+            _engine(visit)
+        _field(visit, "constrain_after", placeholder="</think>")
+        _field(visit, "mask", help="Without it, the output is only validated")
     with st.expander("Sampling"):
         _sampling(visit)
     hide_current_marks(visit)
+
+
+def _keep_in_the_room(visit: Visit) -> None:
+    """A draft or its history may be from a room with another endpoint."""
+    if visit.policy.shared:
+        visit.remember(endpoint=visit.policy.endpoint, request=None)
+    if not visit.policy.runs_locally:
+        visit.remember(requested_model=None)
 
 
 def _title_and_history(visit: Visit) -> None:
@@ -104,19 +123,22 @@ def _examples_for(policy: Policy) -> dict[str, Case]:
 
 def _examples(visit: Visit) -> None:
     examples = _examples_for(visit.policy)
-    with st.container(horizontal=True, wrap=False, gap="xsmall"):
-        chosen = st.menu_button(
-            "Examples",
-            list(examples),
-            format_func=lambda name: literal(examples[name].name),
-            width="stretch",
-        )
-        if st.button("Import", width="stretch", help="Paste a request, or open a trace or a case"):
-            open_dialog("import")
-        if st.button("Runs", width="stretch", help="Your stored runs, and those at work"):
-            open_dialog("runs")
+    # In columns, since the menu arrives late and would push the buttons aside.
+    menu, importing, runs = st.columns([4, 3, 3], gap="xsmall", wrap=False)
+    chosen = menu.menu_button(
+        "Examples",
+        list(examples),
+        format_func=lambda name: literal(examples[name].name),
+        width="stretch",
+    )
+    hint = "Paste a request, or open a trace or a case"
+    if importing.button("Import", width="stretch", help=hint):
+        open_dialog("import")
+    if runs.button("Runs", width="stretch", help="Your stored runs, and those at work"):
+        open_dialog("runs")
     if chosen:
-        visit.edit(examples[chosen], f"the example “{examples[chosen].name}”")
+        case = examples[chosen]
+        visit.edit(case, f"the example “{case.name}”", **visit.staying(case))
         visit.open(chosen)
 
 
@@ -124,11 +146,12 @@ def _folded_settings(visit: Visit) -> None:
     """What counts for a run, though its expander is shut."""
     usual = form.fields_of(visit.policy.fitted(Case(prompt="")))
     labels = {key: offer.label for key, offer in OFFERS.items() if key not in IN_SIGHT}
-    labels |= {"history": "Earlier turns", "images": "Pictures"}
+    labels |= {"history": "Earlier turns", "images": "Pictures", "extra_body": form.EXTRA_BODY}
+    unread = form.unread_fields(visit.draft["endpoint"])
     changed = []
     for key, label in labels.items():
         value = visit.draft[key]
-        if value in (usual[key], ""):
+        if key in unread or value in (usual[key], ""):
             continue
         if isinstance(value, bool):
             value = "yes" if value else "no"
@@ -140,13 +163,18 @@ def _folded_settings(visit: Visit) -> None:
 
 def _requested_model(visit: Visit) -> None:
     named = visit.draft["requested_model"]
-    if not named or named == visit.draft["model"]:
+    key = "server_model" if visit.draft["endpoint"] else "model"
+    if not named or named == visit.draft[key]:
         return
-    show("faint", f"Your request names {named}; this runs on {visit.draft['model']}.")
-    loadable = named in visit.policy.models or ("/" in named and not visit.policy.shared)
+    show("faint", f"Your request names {named}; this runs on {visit.draft[key]}.")
+    if visit.draft["endpoint"]:
+        usable, hint = not (visit.server and visit.server.models), None
+    else:
+        usable = named in visit.policy.local_models or ("/" in named and not visit.policy.shared)
+        hint = "It is downloaded on the next run"
     with st.container(horizontal=True):
-        if loadable and st.button("Use that model", help="It is downloaded on the next run"):
-            visit.change("the change of model", model=named, requested_model=None)
+        if usable and st.button("Use that model", help=hint):
+            visit.change("the change of model", **{key: named}, requested_model=None)
             st.rerun()
         if st.button("Forget it"):
             visit.change("forgetting the model", requested_model=None)
@@ -155,17 +183,29 @@ def _requested_model(visit: Visit) -> None:
 
 def _carried_along(visit: Visit) -> None:
     """What the case holds that no field shows, and that counts for its verdict."""
-    described = {
-        "rulings": f"You ruled {_rulings_in_brief(visit.draft['rulings'])}.",
-        "dropped": "This case is not quite the request that you pasted, so it earns no tick.",
-    }
-    for key, sentence in described.items():
-        if visit.draft[key]:
-            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                show("faint", sentence)
-                if st.button("Forget", key=f"forget-{key}", type="tertiary"):
-                    visit.change("Forget", **{key: []})
-                    st.rerun()
+    if rulings := visit.draft["rulings"]:
+        _forgettable(visit, "rulings", f"You ruled {_rulings_in_brief(rulings)}.", rulings=[])
+    if sentence := _about_the_paste(visit):
+        _forgettable(visit, "dropped", sentence, dropped=[], request=None)
+
+
+def _forgettable(visit: Visit, key: str, sentence: str, **emptied: Any) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        show("faint", sentence)
+        if st.button("Forget", key=f"forget-{key}", type="tertiary"):
+            visit.change("Forget", **emptied)
+            st.rerun()
+
+
+def _about_the_paste(visit: Visit) -> str:
+    request = visit.draft["request"]
+    if visit.sends_as_pasted:
+        return f"Your request goes to {request['route']} as you pasted it, with your edits."
+    if visit.draft["dropped"]:
+        return "This case is not quite the request that you pasted, so it earns no tick."
+    if request and visit.server:
+        return f"This server has no {request['route']}, so the case goes as a chat request."
+    return "The request that you pasted is kept, for a server." if request else ""
 
 
 def _rulings_in_brief(rulings: list[dict[str, Any]]) -> str:
@@ -199,7 +239,8 @@ def _pictures(visit: Visit) -> None:
     uploader(OFFERS["images"].label, "picture", add)
     if images := visit.draft["images"]:
         st.image(images, width=110)
-        _field(visit, "split_images")
+        if not visit.draft["endpoint"]:
+            _field(visit, "split_images")
         st.button(
             "Remove the pictures",
             on_click=lambda: visit.change("removing the pictures", images=[]),
@@ -212,7 +253,7 @@ def _model(visit: Visit) -> None:
         return
     # Not a select box, which drops a name that is typed without Enter.
     _field(visit, "model", help="Any Hub name or folder")
-    usual = list(dict.fromkeys([*visit.policy.models, *MODELS]))
+    usual = list(dict.fromkeys([*visit.policy.local_models, *MODELS]))
     if picked := st.menu_button("Usual models", usual, format_func=literal, type="tertiary"):
         visit.change("your change to Model", model=picked)
         st.rerun()
@@ -241,8 +282,17 @@ def _engine(visit: Visit) -> None:
     with st.container(horizontal=True, wrap=False):
         _field(visit, "whitespace")
         _field(visit, "key_order")
-    _field(visit, "constrain_after", placeholder="</think>")
-    _field(visit, "mask", help="Without it, the output is only validated")
+
+
+def _request_keys(visit: Visit) -> None:
+    visit.widget(
+        st.text_area,
+        "extra_body",
+        form.EXTRA_BODY,
+        height=68,
+        placeholder='{"repetition_penalty": 1}',
+        help="JSON or YAML, added to the request as extra_body. It is stored, so give no key here.",
+    )
 
 
 def _sampling(visit: Visit) -> None:
@@ -254,4 +304,5 @@ def _sampling(visit: Visit) -> None:
         _field(visit, "top_p", placeholder="off")
     with st.container(horizontal=True, wrap=False):
         _field(visit, "seed", placeholder="drawn")
-        _field(visit, "beams", placeholder="1")
+        if not visit.draft["endpoint"]:
+            _field(visit, "beams", placeholder="1")

@@ -8,6 +8,7 @@ from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.splicing import NARROW_JSON, spliced
 from inspector.core.text import quote
+from inspector.dashboard.matching import LOCAL_ONLY
 from inspector.readers.case_file import with_files_read
 from inspector.readers.python.reader import schema_keys, source_fits
 from inspector.readers.schema_text import read_schema
@@ -17,6 +18,7 @@ from inspector.records.settings import (
     ANY_JSON,
     CLASS_KEYS,
     CONSTRAINT_KEYS,
+    DEFAULT_MODEL,
     Enforcement,
     Labels,
     keys_of,
@@ -38,10 +40,18 @@ _NOT_PLAIN = (
     *NUMBERS,
     "rulings",
     "dropped",
+    "model",
+    "endpoint_offered",
+    "extra_body",
+    "request",
     *CONSTRAINT_KEYS,
     *CLASS_KEYS,
 )
 PLAIN = [key for key in CASE_KEYS if key not in _NOT_PLAIN]
+# Each place has fields of its own, which keep their values while the case runs in the other.
+LOCAL_FIELDS = ("model", *LOCAL_ONLY)
+SERVER_FIELDS = ("server_model", "extra_body")
+EXTRA_BODY = "More request keys"
 
 
 def fields_of(case: Case) -> dict[str, Any]:
@@ -56,6 +66,10 @@ def fields_of(case: Case) -> dict[str, Any]:
         **plain,
         **numbers,
         "kind": "any_json" if case.schema == ANY_JSON else kind,
+        "model": DEFAULT_MODEL if case.endpoint else case.model,
+        "server_model": case.model if case.endpoint else "",
+        "extra_body": files.to_json(case.extra_body) if case.extra_body else "",
+        "request": case.request and case.to_stored()["request"],
         "system": case.system or "",
         "history": files.to_yaml(history) if history else "",
         "images": list(case.images),
@@ -71,11 +85,20 @@ def fields_of(case: Case) -> dict[str, Any]:
 
 
 def case_of(fields: Mapping[str, Any]) -> Case:
-    data = {name: fields[name] for name in PLAIN}
+    """Its endpoint is only offered, until the caller says that the user has chosen it."""
+    unread = unread_fields(fields["endpoint"])
+    data = {name: fields[name] for name in PLAIN if name not in unread}
     data |= {"system": fields["system"] or None, "images": fields["images"]}
-    data |= {"rulings": fields["rulings"], "dropped": fields["dropped"]}
-    data["model"] = fields["model"].strip() or None
-    data |= {name: _read_number(name, fields[name]) for name in NUMBERS}
+    data |= {
+        "rulings": fields["rulings"],
+        "dropped": fields["dropped"],
+        "request": fields["request"],
+    }
+    data["model"] = fields["server_model" if fields["endpoint"] else "model"].strip() or None
+    data |= {name: _read_number(name, fields[name]) for name in NUMBERS if name not in unread}
+    if fields["endpoint"] and fields["extra_body"].strip():
+        with files.naming(EXTRA_BODY):
+            data["extra_body"] = files.parse_data(fields["extra_body"])
     if fields["history"].strip():
         with files.naming("Earlier turns"):
             data["history"] = files.parse_data(fields["history"])
@@ -92,13 +115,21 @@ def case_of(fields: Mapping[str, Any]) -> Case:
         data |= with_files_read({"grammar": fields["grammar"]}, None)  # refuses a file's name
     elif kind == "any_json":
         data["any_json"] = True
-    return Case.from_dict(data)
+    return Case.from_stored(data)
+
+
+def unread_fields(endpoint: str | None) -> tuple[str, ...]:
+    return LOCAL_FIELDS if endpoint else SERVER_FIELDS
 
 
 def differing(before: Case, after: Case) -> dict[str, Any]:
     """The fields to change for `after`. Those that mean the same already stay as they are typed."""
     old, new = fields_of(before), fields_of(after)
-    return {name: value for name, value in new.items() if value != old[name]}
+    changed = {name for name in new if new[name] != old[name]}
+    if bool(before.endpoint) != bool(after.endpoint):
+        changed |= set(unread_fields(before.endpoint))  # `before` does not tell what these hold
+        changed -= {"model" if after.endpoint else "server_model"}
+    return {name: value for name, value in new.items() if name in changed}
 
 
 def patched_schema(text: str, before: Case, after: Case) -> str | None:

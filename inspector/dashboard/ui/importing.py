@@ -29,11 +29,15 @@ def _load(visit: Visit, text: str) -> None:
     if is_trace(text):
         trace = Diagnosed.of(trace_file.loads(unfenced(text)))
         visit.open(visit.keep(trace, renamed=True))
-    opened = read_case(text)
-    message = "Loaded into the editor. Press Run."
-    if opened.dropped:
-        message += " Not carried over:" + "".join(f"\n• {sentence}" for sentence in opened.dropped)
+    case = read_case(text).case
+    visit.bring_in(case, "the import", **visit.staying(case))
+    message, left_out = "Loaded into the editor.", case.dropped
+    if visit.server or not visit.draft["endpoint"]:
+        message += " Press Run."
+    if case.request and visit.sends_as_pasted:
+        left_out = case.request.gaps
+    if left_out:
+        message += " Not carried over:" + "".join(f"\n• {sentence}" for sentence in left_out)
     visit.say(message)
-    visit.bring_in(opened.case, "the import")
     visit.dialog = None
     st.rerun()

@@ -101,6 +101,10 @@ def answer_to(key: str, job: Job[T]) -> T | None:
     return result
 
 
+def forget_answers() -> None:
+    st.session_state.pop("answers", None)
+
+
 def uploader(label: str, name: str, take: Callable[[str, bytes], None]) -> None:
     """`take` gets each file's name and bytes once, before the script runs. It may refuse them."""
     count, refusal = st.session_state.get(name, (0, ""))

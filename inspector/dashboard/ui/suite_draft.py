@@ -16,7 +16,9 @@ PASTED_CHARACTERS = 20_000  # a longer table is held as a file: the draft is sav
 
 def typed_suite(visit: Visit) -> Suite:
     """Raises InspectorError if what is typed is no suite yet."""
-    return build_suite(visit.case(), typed_rules(visit) | {"inputs": table_bytes(visit)}, None)
+    case = visit.case()
+    data = typed_rules(visit) | {"inputs": table_bytes(visit)}
+    return build_suite(case, data, None, list(visit.servers))
 
 
 def typed_rules(visit: Visit) -> dict[str, Any]:
@@ -49,12 +51,11 @@ def held_table(visit: Visit, name: str, data: bytes) -> dict[str, str]:
     return {"name": name, "key": key}
 
 
-def fill_in(visit: Visit, suite: Suite, name: str, rules: str | None = None) -> None:
-    """`rules` is their text as it was typed, where that is known."""
-    if rules is None:
+def fill_in(visit: Visit, suite: Suite, name: str, **work: Any) -> None:
+    """`work` is other values for the draft, such as the rules as they were typed."""
+    if work.get("pasted_suite_rules") is None:
         data = suite.rules()
-        rules = files.to_yaml(data) if data else ""
-    work: dict[str, Any] = {"pasted_suite_rules": rules}
+        work["pasted_suite_rules"] = files.to_yaml(data) if data else ""
     if len(suite.inputs.text) > PASTED_CHARACTERS:
         work["suite_table"] = held_table(visit, name, suite.inputs.text.encode())
     else:
@@ -64,4 +65,5 @@ def fill_in(visit: Visit, suite: Suite, name: str, rules: str | None = None) -> 
 
 def load_sample(visit: Visit) -> None:
     sample = load_suite(SAMPLE)
-    fill_in(visit, dataclasses.replace(sample, case=visit.policy.fitted(sample.case)), "the sample")
+    fitted = dataclasses.replace(sample, case=visit.policy.fitted(sample.case))
+    fill_in(visit, fitted, "the sample", **visit.staying(sample.case))

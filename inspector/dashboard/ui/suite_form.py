@@ -1,6 +1,7 @@
 """The top of the Suite page: the inputs with their preview, and the variants and rules."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -8,7 +9,9 @@ from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.splicing import spliced
 from inspector.core.text import counted, one_line
+from inspector.dashboard.ui.connecting import offer
 from inspector.dashboard.ui.parts import literal, notice, refusals, show, uploader
+from inspector.dashboard.ui.places import place_menu, place_name
 from inspector.dashboard.ui.suite_draft import (
     fill_in,
     held_table,
@@ -39,6 +42,14 @@ RULES_HINT = "\n".join(
 )
 
 
+class _Reading(NamedTuple):
+    """As much of the typed suite as can be read."""
+
+    inputs: Inputs | None
+    notes: list[str]
+    addresses: Sequence[str] = ()  # of the variants' own servers
+
+
 def inputs_form(visit: Visit) -> None:
     table, rules = st.tabs(["Inputs", "Variants and rules"])
     with table:
@@ -53,11 +64,28 @@ def inputs_form(visit: Visit) -> None:
         label = "Variants, accepted findings and thresholds (YAML)"
         visit.widget(st.text_area, "pasted_suite_rules", label, height=150, placeholder=RULES_HINT)
         with st.container(horizontal=True):
-            engines = st.button("Compare the engines")
-            models = st.button("Compare the models", help="One that is not here is downloaded")
-        if engines or models:
-            with refusals():
-                _add_variants(visit, engines)
+            is_local = not visit.draft["endpoint"]
+            engines = is_local and st.button("Compare the engines")
+            hint = "One that is not here is downloaded"
+            models = is_local and st.button("Compare the models", help=hint)
+            place = place_menu(visit, "Compare with")
+        with refusals():
+            if engines:
+                _add_variants(visit, usual.across_engines(visit.case()))
+            elif models:
+                case = visit.case()
+                _add_variants(visit, usual.across_models(case, visit.policy.models_for(case)))
+            elif place:
+                _add_variants(visit, {place_name(visit, place): visit.case(**place)})
+
+
+def offer_servers(visit: Visit) -> None:
+    """Those that the variants name, and the user has not chosen."""
+    for index, address in enumerate(_reading(visit).addresses):
+        if address not in visit.servers and offer(
+            visit, address, "A variant names", f"suite-{index}"
+        ):
+            st.rerun()
 
 
 def _table(visit: Visit) -> None:
@@ -75,20 +103,15 @@ def _table(visit: Visit) -> None:
 
 def _take_file(visit: Visit, name: str, data: bytes) -> None:
     if name.lower().endswith((".yaml", ".yml")):
-        fill_in(visit, suite_from_data(parse_suite(files.decode(data)), None), name)
+        suite = suite_from_data(parse_suite(files.decode(data)), None)
+        fill_in(visit, suite, name, **visit.staying(suite.case))
     else:
         visit.change(f"the upload of {name}", suite_table=held_table(visit, name, data))
 
 
 def _preview(visit: Visit) -> None:
     """How the table is read, before anything runs."""
-    draft = visit.draft
-    if not (draft["suite_table"] or draft["pasted_suite_inputs"].strip()):
-        return
-    texts = (draft[key] for key in ("system", "history", "prompt", "prefill"))
-    needed = placeholders(Case(prompt="\n".join(texts)))
-    version = (typed_digest(visit), needed, draft["kind"], draft.get(draft["kind"]))
-    inputs, notes = memo("suite-preview", version, lambda: _read(visit, needed))
+    inputs, notes, _ = _reading(visit)
     if inputs:
         columns = inputs.columns[:PREVIEWED_COLUMNS]
         size = f"{counted(len(inputs.rows), 'row')} and {counted(len(inputs.columns), 'column')}"
@@ -102,26 +125,40 @@ def _preview(visit: Visit) -> None:
         notice(note)
 
 
-def _read(visit: Visit, needed: list[str]) -> tuple[Inputs | None, list[str]]:
-    """As much as can be read, and what to say of it."""
+def _reading(visit: Visit) -> _Reading:
+    draft = visit.draft
+    if not (draft["suite_table"] or draft["pasted_suite_inputs"].strip()):
+        return _Reading(None, [])
+    texts = (draft[key] for key in ("system", "history", "prompt", "prefill"))
+    needed = placeholders(Case(prompt="\n".join(texts)))
+    version = (
+        typed_digest(visit),
+        needed,
+        draft["kind"],
+        draft.get(draft["kind"]),
+        draft["endpoint"],
+    )
+    return memo("suite-preview", version, lambda: _read(visit, needed))
+
+
+def _read(visit: Visit, needed: list[str]) -> _Reading:
     try:
         suite = typed_suite(visit)
-        return suite.inputs, notes_before_running(suite)
+        named = {each.endpoint for each in suite.variants.values()} - {suite.case.endpoint}
+        return _Reading(suite.inputs, notes_before_running(suite), sorted(filter(None, named)))
     except InspectorError as error:  # the template may not be ready yet, and the table be sound
         refusal = str(error)
     try:
-        return read_inputs(table_bytes(visit), needed), [refusal]
+        return _Reading(read_inputs(table_bytes(visit), needed), [refusal])
     except InspectorError as error:
-        return None, [str(error)]
+        return _Reading(None, [str(error)])
 
 
-def _add_variants(visit: Visit, engines: bool) -> None:
+def _add_variants(visit: Visit, cases: dict[str, Case]) -> None:
     case, rules = visit.case(), typed_rules(visit)
     had = rules.get("variants") or {}
     if not isinstance(had, list | dict):
         raise InspectorError(f"Mend `variants` first. It names each variant:\n{VARIANTS_HINT}")
-    models = visit.policy.models_for(case)
-    cases = usual.across_engines(case) if engines else usual.across_models(case, models)
     added = {name: changes for name, each in cases.items() if (changes := changes_to(case, each))}
     if not added:
         raise InspectorError("This server runs no other model.")

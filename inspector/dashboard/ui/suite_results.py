@@ -53,7 +53,7 @@ def results(visit: Visit, suite: Suite) -> None:
     if ticket and not ticket.ended.is_set():
         _live(suite)
         return
-    version = (visit.draft["suite"]["key"], ticket and ticket.id)
+    version = (visit.draft["suite"]["key"], ticket and ticket.id, tuple(visit.servers))
     result: Standings = memo("suite-result", version, lambda: read_result(suite, row_owner(visit)))
     if result.base.refusal:
         notice(result.base.refusal, "harmful")

@@ -21,7 +21,7 @@ from inspector.suite.plan import Plan, digest
 from inspector.suite.row_store import RowStore
 from inspector.suite.running import SHARED_WIDTH, WIDTH
 from inspector.suite.standings import plans_of
-from inspector.suite.suite import Suite, suite_from_data
+from inspector.suite.suite import Suite, build_suite, case_in
 from inspector.suite.template import filled_texts
 
 JOB = "suite"
@@ -41,6 +41,10 @@ def start(visit: Visit, suite: Suite, key: str = JOB) -> None:
     policy.check_count("suite_rows", len(suite.inputs.rows) * len(plans))
     for plan in plans:
         policy.check(plan.template)
+        if plan.template.endpoint_offered:
+            raise InspectorError(
+                f"This suite names {plan.template.endpoint}. Connect to it, or take it out."
+            )
         if policy.shared:
             _check_each_row(plan, policy)
     check_rules(suite)
@@ -80,11 +84,13 @@ def run_changed(visit: Visit) -> None:
 
 def last_run(visit: Visit) -> Suite | None:
     def read() -> Suite | None:
-        data = RowStore().body(last["key"])
-        return suite_from_data(json.loads(data), None) if data else None
+        if not (body := RowStore().body(last["key"])):
+            return None
+        data = json.loads(body)
+        return build_suite(case_in(data, None).choosing(*chosen), data, None, chosen)
 
-    last = visit.draft.get("suite", {})
-    return memo("suite-run", last["key"], read) if last else None
+    last, chosen = visit.draft.get("suite", {}), list(visit.servers)
+    return memo("suite-run", (last["key"], chosen), read) if last else None
 
 
 def mark_if_edited(visit: Visit, suite: Suite) -> None:
@@ -95,7 +101,7 @@ def mark_if_edited(visit: Visit, suite: Suite) -> None:
         if is_as_run:
             visit.bring_in(suite.case, "putting the template back")
             return
-        fill_in(visit, suite, "the last suite", last.get("rules"))
+        fill_in(visit, suite, "the last suite", pasted_suite_rules=last.get("rules"))
         # The same suite in other words, if its table was a file.
         visit.remember(suite=last | {"typed": [*last["typed"], typed_digest(visit)]})
 

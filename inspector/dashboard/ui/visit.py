@@ -14,7 +14,9 @@ from inspector.core.home import DASHBOARD, SAMPLES
 from inspector.dashboard.access import owner_of
 from inspector.dashboard.matching import as_asked, fingerprint, is_later_state
 from inspector.dashboard.run_store import SuiteRow
+from inspector.dashboard.servers import Chosen
 from inspector.dashboard.services import services
+from inspector.dashboard.tab_store import Saved
 from inspector.dashboard.tickets import Ticket
 from inspector.dashboard.ui import form
 from inspector.dashboard.ui.tab import Tab
@@ -50,23 +52,63 @@ class Visit(Tab):
         self.watched: set[str] = set()  # the tickets whose progress the page shows
         self._last_started: tuple[Job[Any], str | None, Ticket[Any]] | None = None
 
+    def _start_from(self, saved: Saved | None) -> None:
+        """Once after each start, a draft moves to the command's endpoint."""
+        super()._start_from(saved)
+        server = self.servers.get(self.policy.endpoint or "")
+        if server and self.draft.get("started_by") != services.id:
+            named = self.policy.models or [server.listed(self.draft["server_model"])]
+            fields = self.fields_on(server, named[0] or next(iter(server.models), ""))
+            self.draft.change(
+                f"connecting to {server.address}", fields | {"started_by": services.id}
+            )
+
+    @property
+    def servers(self) -> dict[str, Chosen]:
+        """Those that may be contacted, by address."""
+        if not self.policy.shared:
+            return services.servers.chosen
+        if (address := self.policy.endpoint) is None:
+            return {}
+        return {address: services.servers.chosen[address]._replace(models=list(self.policy.models))}
+
+    @property
+    def server(self) -> Chosen | None:
+        """The editor's. None for a local case, and for an address that is only offered."""
+        return self.servers.get(self.draft["endpoint"])
+
+    @property
+    def sends_as_pasted(self) -> bool:
+        """A server that lacks a pasted request's route gets the case as a plain chat request."""
+        request = self.draft["request"]
+        return bool(request and self.server and request["route"] in self.server.routes)
+
+    def fields_on(self, server: Chosen, model: str) -> dict[str, Any]:
+        """The fields that put the editor's case on a model of this server."""
+        requested = self.draft["requested_model"]
+        return {
+            "endpoint": server.address,
+            "server_model": model,
+            "requested_model": None if server.listed(requested) else requested,
+        }
+
     def say(self, text: str, level: str = "clean") -> None:
         self.messages.append((text, level))
 
-    def case(self) -> Case:
-        """What the editor holds. Raises InspectorError if that is no case yet."""
+    def case(self, **fields: Any) -> Case:
+        """What the editor holds, but for `fields`. Raises InspectorError if that is no case yet."""
         if self.draft["kind"] == "schema":
             self.policy.check_count("schema_text_characters", len(self.draft["schema"]))
-        return form.case_of(self.draft)
+        return form.case_of({**self.draft, **fields}).choosing(*self.servers)
 
-    def case_if_any(self) -> Case | None:
+    def case_if_any(self, **fields: Any) -> Case | None:
         try:
-            return self.case()
+            return self.case(**fields)
         except InspectorError:
             return None
 
-    def fingerprint(self) -> str:
-        typed = self.case_if_any()
+    def fingerprint(self, **fields: Any) -> str:
+        typed = self.case_if_any(**fields)
         return fingerprint(typed) if typed else ""
 
     def fingerprints(self, *cases: Case) -> set[str]:
@@ -78,16 +120,47 @@ class Visit(Tab):
         return as_asked(trace, ticket.case if ticket else None)
 
     def edit(self, case: Case, change: str, **other_work: Any) -> None:
-        """Put another case in the editor."""
+        """Put another case in the editor. If it runs in another place, that is said."""
         typed, fitted = self.case_if_any(), self.policy.fitted(case)
         fields = form.differing(typed, fitted) if typed else form.fields_of(fitted)
-        self.change(change, **fields, **other_work)
+        before = self.draft["endpoint"]
+        self.change(change, **(fields | other_work))
+        if before != self.draft["endpoint"]:
+            self.say(self._moved_from(before), "")
+
+    def _moved_from(self, before: str | None) -> str:
+        address = self.draft["endpoint"]
+        if address is None:
+            return f"This case runs on the local model, so the editor has left {before}."
+        if self.server:
+            return f"This case names {address}, which you have used before. Run sends it there."
+        left = f", so the editor has left {before}" if before else ""
+        return f"This case names {address}{left}. Nothing is sent there unless you connect."
+
+    def staying(self, case: Case) -> dict[str, Any]:
+        """For `edit`: the fields that keep the editor on its server, if a new case names none."""
+        if case.endpoint or (server := self.server) is None:
+            return {}
+        named = server.listed(case.requested_model or case.model)
+        model = named or self.draft["server_model"]
+        if not self.policy.shared:
+            self.say(f"The editor stays on {server.address}: Run sends this case to {model}.", "")
+        fields = {"endpoint": server.address, "server_model": model}
+        return fields | {"requested_model": None} if named else fields
 
     def bring_in(self, case: Case, change: str, **other_work: Any) -> None:
         """Like `edit`, for a user's own case: what this server cannot run of it is said."""
         fitted = self.policy.fitted(case)
-        if fitted.model != case.model:
-            self.say(f"This server does not run {case.model}. It will run {fitted.model}.", "")
+        if case.endpoint not in (None, fitted.endpoint):
+            self.say(f"This room does not contact {case.endpoint}.", "")
+        if fitted.endpoint and case.request and not fitted.request:
+            self.say("This room sends only the editor's case, and not a request as pasted.", "")
+        if fitted.extra_body != case.extra_body:
+            self.say("This room takes no such extra_body, so that is left out.", "")
+        named = case.requested_model or case.model if fitted.endpoint else case.model
+        if fitted.model != case.model and not (self.server and self.server.listed(named)):
+            model = other_work.get("server_model", fitted.model)
+            self.say(f"This server does not run {named}. It will run {model}.", "")
             case = dataclasses.replace(case, requested_model=case.requested_model or case.model)
         if fitted.precision != case.precision:
             self.say(f"This server runs in {fitted.precision}, not {case.precision}.", "")
@@ -123,7 +196,9 @@ class Visit(Tab):
         return self.queue.get(ticket_id) if ticket_id else None
 
     def trace(self, run_id: str) -> Diagnosed | None:
-        return recorded_run(run_id) if run_id in sample_files() else self.store.get(run_id)
+        if run_id in sample_files():
+            return recorded_run(run_id)
+        return self.store.get(run_id, self.servers)
 
     def keep(self, trace: Diagnosed, *, renamed: bool = False, row: SuiteRow | None = None) -> str:
         """Store a trace as this owner's run. One is `renamed` if another may have its id."""
@@ -131,7 +206,7 @@ class Visit(Tab):
             return trace.id
         # Thirty learners open one lesson's run, and each may delete their own copy.
         run_id = secrets.token_hex(8) if renamed else digest(self.owner, trace.id, row)[:16]
-        if self.store.get(run_id) is None:
+        if self.trace(run_id) is None:
             self.queue.check_room(self.owner)
             self.store.add(self.owner, dataclasses.replace(trace, id=run_id), row)
         return run_id

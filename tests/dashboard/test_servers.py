@@ -1,0 +1,152 @@
+"""The dashboard's side of a user's server: its key, the choice of its address, and a room's."""
+
+import dataclasses
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from inspector import InspectorError, make_case
+from inspector.api import jobs
+from inspector.cli.main import main
+from inspector.dashboard.job_queue import Queue
+from inspector.dashboard.matching import as_asked, fingerprint
+from inspector.dashboard.policy import Policy
+from inspector.dashboard.run_store import RunStore
+from inspector.dashboard.servers import Servers
+from inspector.dashboard.ui import form
+from inspector.models.judge import JUDGE_MODEL
+from inspector.readers.case_file import read_case
+from tests.scripted import object_of, scripted
+
+KEY = "sk-only-in-memory"
+HOSTS, OTHER = "http://host.invalid", "http://other.invalid"
+LOCAL = make_case("It weighs 2 kg.", schema=object_of(kg="integer"), model="own/model", beams=2)
+REMOTE = LOCAL.replace(endpoint=HOSTS, model="big", beams=1)
+PASTED = read_case('{"messages": [{"role": "user", "content": "Hi"}], "n": 99}').case
+ROOM = Policy.for_a_room("CODE-CODE", ("big",), HOSTS)
+
+
+class Service(BaseHTTPRequestHandler):
+    """It needs a key, and never answers the prompt "Wait"."""
+
+    def do_GET(self):
+        self.reply({"data": [{"id": "big"}, {"id": "small"}]} if "models" in self.path else {})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if body["messages"][0]["content"] == "Wait":
+            self.server.asked.set()
+            self.rfile.read(1)
+            self.server.hung_up.set()
+        else:
+            self.reply({"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}]})
+
+    def reply(self, data):
+        self.send_response(200 if self.headers["Authorization"] == f"Bearer {KEY}" else 401)
+        self.end_headers()
+        self.wfile.write(json.dumps(data).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def service(monkeypatch):
+    monkeypatch.delenv("LOGIT_INSPECTOR_API_KEY", raising=False)
+    monkeypatch.setattr("inspector.models.remote.http._keys", {})
+    with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
+        server.address = f"http://127.0.0.1:{server.server_port}"
+        server.asked, server.hung_up = threading.Event(), threading.Event()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_key_reaches_a_restarted_process_and_no_file_and_stop_hangs_up(service, tmp_path):
+    queue = Queue(RunStore(tmp_path / "runs.sqlite"), Policy())
+    with pytest.raises(InspectorError, match="401"):
+        queue.servers.connect(service.address, "wrong")
+    assert queue.servers.chosen == queue.servers.keys == {}
+    assert queue.servers.connect(f"{service.address}/v1", KEY).models == ["big", "small"]
+    case = make_case("Wait", endpoint=service.address, model="big")
+    try:
+        waiting = queue.submit("ann", jobs.RunMany({"one": case}), "A comparison", case)
+        assert service.asked.wait(60)
+        queue.stop(waiting)
+        assert service.hung_up.wait(60) and waiting.ended.wait(60)
+        queue.process.kill()
+        ticket = queue.submit("ann", jobs.Run(case.replace(prompt="Hello")), "A run", case)
+        assert ticket.ended.wait(60) and ticket.state == "done", ticket.error
+    finally:
+        queue.close()
+    assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.iterdir())
+
+    store, restarted = RunStore(queue.store.path), Servers(queue.store.path)
+    assert restarted.keys == {}
+    assert store.get(ticket.id, restarted.chosen).case.chosen_endpoint == service.address
+    restarted.forget(service.address)
+    assert store.get(ticket.id, Servers(store.path).chosen).case.offered_address == service.address
+
+
+def test_prepare_checks_the_server_and_gets_only_the_entailment_model(service, monkeypatch, capsys):
+    fetched = []
+    monkeypatch.setenv("LOGIT_INSPECTOR_API_KEY", KEY)
+    monkeypatch.setattr("inspector.models.hub.fetch", lambda name, _: fetched.append(name))
+    with pytest.raises(SystemExit):
+        main(["prepare", "--endpoint", service.address, "--model", "big"])
+    assert "OpenAI-style service. It has big, small." in capsys.readouterr().out
+    assert fetched == [JUDGE_MODEL]
+
+
+def test_each_place_keeps_its_own_fields():
+    fields = form.fields_of(LOCAL) | {"endpoint": HOSTS, "server_model": "big"}
+    fields["extra_body"] = "min_p: 0.1"
+    remote = form.case_of(fields)
+    assert remote == REMOTE.replace(extra_body={"min_p": 0.1}) and remote.endpoint_offered
+    assert form.case_of(fields | {"endpoint": None}) == LOCAL
+    usual = make_case("Another case.")
+    assert form.case_of(fields | form.differing(remote, usual)) == usual
+    assert "model" not in form.differing(LOCAL, REMOTE)
+
+
+def test_a_pasted_request_survives_the_draft_s_store():
+    fields = json.loads(json.dumps(form.fields_of(PASTED)))
+    assert form.case_of(fields).request == PASTED.request
+    assert form.differing(PASTED, LOCAL)["request"] is None
+
+
+def test_the_server_s_own_name_for_a_model_is_no_other_case():
+    trace = dataclasses.replace(scripted("?", "a"), case=REMOTE.replace(model="big:latest"))
+    assert fingerprint(as_asked(trace)) == fingerprint(form.case_of(form.fields_of(REMOTE)))
+    unnamed = REMOTE.replace(model=None)
+    assert fingerprint(as_asked(trace, unnamed)) == fingerprint(unnamed) != fingerprint(REMOTE)
+    assert fingerprint(REMOTE.replace(endpoint=OTHER)) != fingerprint(REMOTE)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"endpoint": OTHER}, f"not on {OTHER}"),
+        ({"endpoint": None}, "not on a local model"),
+        ({"model": "small"}, "runs only big"),
+        ({"requested_model": "small"}, "as it was pasted"),
+        ({"request": PASTED.request}, "as it was pasted"),
+        ({"extra_body": {"n": 99}}, "may only turn off"),
+        ({"extra_body": {"min_tokens": 9999}}, "may only turn off"),
+        ({"extra_body": {"options": {"num_predict": -1}}}, "may only turn off"),
+    ],
+)
+def test_a_room_runs_only_the_host_s_endpoint_within_its_limits(changes, cause):
+    case = REMOTE.replace(**changes)
+    uploaded = dataclasses.replace(scripted("?", "a"), case=case)
+    for job in (jobs.Run(case), jobs.RunMany({"a": case}), jobs.LookUp(uploaded, 0, "a")):
+        with pytest.raises(InspectorError, match=cause):
+            ROOM.check_job(job)
+    assert ROOM.fitted(case) == REMOTE and not ROOM.refusal(ROOM.fitted(case))
+
+
+def test_a_room_takes_a_fix_s_keys_and_without_an_endpoint_no_address():
+    ROOM.check(REMOTE.replace(extra_body={"options": {"repeat_penalty": 1, "temperature": 0}}))
+    assert "only on its own models" in Policy.for_a_room("CODE-CODE", ("big",)).refusal(REMOTE)
