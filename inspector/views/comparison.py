@@ -8,16 +8,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from inspector.core import files
 from inspector.core.errors import InspectorError
 from inspector.core.json_paths import format_path
+from inspector.core.text import shortened
 from inspector.diagnosis.contents import contents_of
 from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.diagnosis.pressure import total_pressure
 from inspector.diagnosis.shifts import MISSING
 from inspector.diagnosis.variants import VALUES_ONLY
 from inspector.diagnosis.verdict import ENDINGS
 from inspector.engines.choosing import EngineFailed, NoEngine
+from inspector.readers.sent import PROMPT_KEYS
 from inspector.records.case import CASE_KEYS, Case
+from inspector.records.pasted import without_constraint
 from inspector.records.settings import Labels, keys_of
 from inspector.views.excerpts import Excerpt, excerpts, unmarked
 from inspector.views.pieces import templates
+from inspector.views.sight import NOT_KNOWN, has_scores, is_output_only, nats, prompt_length
 from inspector.views.tables import frame
 
 if TYPE_CHECKING:
@@ -27,6 +32,11 @@ Results = Mapping[str, Diagnosed | InspectorError]
 Traces = Mapping[str, Diagnosed]
 
 NO_MASK = "(no mask)"
+NOT_SET = "(not set)"
+THE_SERVERS = "(the server's)"
+LOCAL_KEYS = ("engine", "device", "precision")
+UNCOMPARED_KEYS = (*keys_of(Labels), "endpoint_offered", "request")
+SETTING_SHOWN = 200
 FIELDS_SHOWN = 200
 OUTPUT_SHOWN = 300
 ENGINE_COLUMNS = ("Engine", "Compiles", "Output", "Valid", "Compile time", "Mask time a step")
@@ -34,6 +44,9 @@ PRESSURE_MEANS = (
     "Pressure is how much of what the model wanted the mask blocked, added up over the steps: 0 is "
     "nothing, 0.7 is like one step half blocked, and 4.6 like one step 99% blocked. Layout is "
     "whitespace and text around the JSON; content is the rest."
+)
+BOUNDS_MEAN = (
+    "Where a server shows too little, a figure is a range, a least value (≥) or unknown (?)."
 )
 VALUES_ONLY_MEANS = (
     f"In “{VALUES_ONLY}”, the spacing and the order of the keys are fixed, as on a printed form, "
@@ -83,7 +96,9 @@ def sections(traces: Traces) -> list[Section]:
 
 def terms(traces: Traces) -> list[str]:
     """What the table's own words mean."""
-    return [VALUES_ONLY_MEANS, PRESSURE_MEANS] if VALUES_ONLY in traces else [PRESSURE_MEANS]
+    meanings = [VALUES_ONLY_MEANS, PRESSURE_MEANS] if VALUES_ONLY in traces else [PRESSURE_MEANS]
+    is_unsure = any(step.undecided for trace in traces.values() for step in trace.steps)
+    return [*meanings, BOUNDS_MEAN] if is_unsure else meanings
 
 
 def differences(traces: Traces) -> list[Row]:
@@ -92,9 +107,34 @@ def differences(traces: Traces) -> list[Row]:
     rows = []
     for key in CASE_KEYS:
         texts = [_setting(key, case[key]) for case in cases]
-        if key not in keys_of(Labels) and len(set(texts)) > 1:
-            rows.append(Row(key, _cells(texts, "(not set)")))
+        if key in UNCOMPARED_KEYS or len(set(texts)) < 2:
+            continue
+        if key in LOCAL_KEYS:
+            runs = zip(traces.values(), texts, strict=True)
+            texts = [THE_SERVERS if trace.server else text for trace, text in runs]
+        rows.append(Row(key, _cells(texts, NOT_SET)))
+    return rows + _request_differences(traces)
+
+
+def _request_differences(traces: Traces) -> list[Row]:
+    """Of pasted requests, the settings: a case's own keys show the prompt and the constraint."""
+    sent = [trace.case.request if trace.server else None for trace in traces.values()]
+    routes = [f"pasted, for {each.route}" if each else None for each in sent]
+    rows = [Row("request", _cells(routes, "(none pasted)"))] if len(set(routes)) > 1 else []
+    bodies = [without_constraint(each.body) if each else {} for each in sent]
+    for key in dict.fromkeys(key for body in bodies for key in body):
+        if key in (*PROMPT_KEYS, *CASE_KEYS):
+            continue
+        texts = [files.to_json(body[key]) if key in body else None for body in bodies]
+        if len(set(texts)) > 1:
+            cells = [_brief(cell) for cell in _cells(texts, NOT_SET)]
+            rows.append(Row(f"request.{key}", cells))
     return rows
+
+
+def _brief(cell: Excerpt) -> Excerpt:
+    text = str(cell)
+    return cell if len(text) <= SETTING_SHOWN else unmarked(shortened(text, SETTING_SHOWN))
 
 
 def _setting(key: str, value: Any) -> str | None:
@@ -124,23 +164,39 @@ def _cells(texts: Sequence[str | None], missing: str) -> list[Excerpt]:
 def measures(traces: Traces) -> list[Row]:
     """No times: runs side by side share forward passes and caches, so theirs do not compare."""
     columns = [_measures_of(trace) for trace in traces.values()]
+    if any(trace.server for trace in traces.values()):
+        runs = zip(traces.values(), columns, strict=True)
+        columns = [_place_of(trace) | column for trace, column in runs]
     names = columns[0] if columns else ()
     return [Row(name, [unmarked(column[name]) for column in columns]) for name in names]
 
 
+def _place_of(trace: Diagnosed) -> dict[str, str]:
+    if trace.server:
+        return {"ran on": trace.server.title}
+    return {"ran on": f"this machine, with {trace.engine}" if trace.engine else "this machine"}
+
+
 def _measures_of(trace: Diagnosed) -> dict[str, str]:
-    serious = [finding.title for finding in trace.serious_findings]
     masked = any(step.masked for step in trace.steps)
-    content = sum(place.content_pressure for place in trace.reading.places)
-    layout = sum(place.layout_pressure for place in trace.reading.places)
+    pressure = total_pressure(trace, range(len(trace.steps)))
+    length = prompt_length(trace)
     return {
         "valid": validity(trace),
-        "findings": "; ".join(serious) or ("not probed" if trace.evidence is None else "none"),
-        "content pressure": f"{content:.2f}" if masked else NO_MASK,
-        "layout pressure": f"{layout:.2f}" if masked else NO_MASK,
-        "prompt tokens": str(len(trace.prompt_tokens)),
-        "steps": str(len(trace.steps)),
+        "findings": _findings(trace),
+        "content pressure": nats(pressure.content) if masked else NO_MASK,
+        "layout pressure": nats(pressure.layout) if masked else NO_MASK,
+        "prompt tokens": "?" if length is None else str(length),
+        "steps": str(len(trace.steps)) if has_scores(trace) else "?",  # they would be words
     }
+
+
+def _findings(trace: Diagnosed) -> str:
+    if serious := trace.serious_findings:
+        return "; ".join(finding.title for finding in serious)
+    if trace.evidence is None:
+        return "not probed"
+    return "none that the output shows" if is_output_only(trace) else "none"
 
 
 def validity(trace: Diagnosed) -> str:
@@ -166,7 +222,9 @@ def engine_rows(results: Results) -> list[Row]:
 
 
 def _engine_times(trace: Diagnosed) -> tuple[str, str]:
-    masks = [step.mask_seconds for step in trace.steps if step.masked]
+    if trace.server:
+        return NOT_KNOWN, NOT_KNOWN
+    masks = [step.mask_seconds or 0.0 for step in trace.steps if step.masked]
     per_step = f"{1000 * sum(masks) / len(masks):.2f} ms" if masks else NO_MASK
     return f"{1000 * trace.attempts[-1].seconds:,.1f} ms", per_step
 

@@ -6,7 +6,7 @@ from inspector.core.json_paths import format_path
 from inspector.core.text import in_a_row, shortened
 from inspector.diagnosis.contents import Contents, contents_of
 from inspector.diagnosis.diagnosed import Diagnosed
-from inspector.diagnosis.verdict import changed_the_answer
+from inspector.diagnosis.verdict import SWAYING, changed_the_answer
 from inspector.views.comparison import Results, Traces, is_refusal, traces_of
 
 FIELDS_NAMED = 2
@@ -119,15 +119,18 @@ def _faults(finished: Traces) -> list[str]:
     def among(names: Sequence[str]) -> str:
         return "each of them" if len(names) == len(finished) > 1 else named(names)
 
-    changed, invalid, doubtful = [], [], []
+    changed: dict[str, list[str]] = {}
+    invalid, doubtful = [], []
     for name, trace in finished.items():
-        if any(map(changed_the_answer, trace.findings)):
-            changed.append(name)
+        harms = filter(changed_the_answer, trace.findings)
+        if causes := dict.fromkeys(SWAYING.get(each.kind, "the constraint") for each in harms):
+            for cause in causes:
+                changed.setdefault(f"{cause.lower()} changed the answer", []).append(name)
         elif trace.valid is False and not trace.validation.valid_inside:
             invalid.append(name)
         elif trace.serious_findings:
             doubtful.append(name)
-    faults = {"the constraint changed the answer": changed, "the output is not valid": invalid}
+    faults = changed | {"the output is not valid": invalid}
     if not changed and not invalid:
         faults = {"there is a finding to check": doubtful}
     return [f"{fault} in {among(names)}" for fault, names in faults.items() if names]

@@ -1,11 +1,14 @@
 """A trace and its trials as plain data: what `--format json` prints."""
 
 import dataclasses
+import math
 from typing import Any
 
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.trials import Trial
 from inspector.views.tables import step_rows
+
+SERVER_KEYS = ("kind", "label", "version", "model", "address", "route", "sight")
 
 
 def trace_data(trace: Diagnosed) -> dict[str, Any]:
@@ -15,12 +18,30 @@ def trace_data(trace: Diagnosed) -> dict[str, Any]:
         "stop_reason": trace.stop_reason,
         "model": trace.case.model,
         "engine": trace.engine,
+        **_from_a_server(trace),
         "seed": trace.case.seed,
         "verdict": dataclasses.asdict(trace.verdict),
         "probed": trace.evidence is not None,
         "findings": [dataclasses.asdict(finding) for finding in trace.findings],
-        "steps": step_rows(trace),
+        "steps": list(map(_strict, step_rows(trace))),
         "other_beams": [trace_data(beam) for beam in trace.beams[1:]],
+    }
+
+
+def _from_a_server(trace: Diagnosed) -> dict[str, Any]:
+    if trace.server is None:
+        return {}
+    return {
+        "server": {key: getattr(trace.server, key) for key in SERVER_KEYS},
+        "unconstrained": trace.evidence.unconstrained if trace.evidence else None,
+    }
+
+
+def _strict(row: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no NaN, and no infinity for a bound that is open."""
+    return {
+        name: None if isinstance(cell, float) and not math.isfinite(cell) else cell
+        for name, cell in row.items()
     }
 
 

@@ -6,38 +6,28 @@ from typing import Any
 
 from inspector.core.errors import InspectorError
 from inspector.core.text import Layout
+from inspector.models.remote.bodies import conversation
 from inspector.readers.python.reader import schema_from_source
 from inspector.records.case import Case
+from inspector.records.pasted import merged
 from inspector.records.settings import ANY_JSON
 
 _VLLM_NAMES = {"regex": "regex", "choices": "choice", "grammar": "grammar"}
+OFFERED = "# This address came from a file. To run there, as the case did, take the next # away."
 
 
 def to_request(case: Case) -> dict[str, Any]:
     """An OpenAI-style body, with vLLM's keys for what OpenAI lacks."""
-    body = {"model": case.requested_model or case.model, **_conversation(case)}
+    model = case.model if case.endpoint else case.requested_model or case.model
+    body = {"model": model, **conversation(case)}
     if case.mask:
         body |= _constraint(case)
     for key in ("max_tokens", "temperature", "top_k", "top_p", "seed"):
         if (value := getattr(case, key)) is not None:
             body[key] = value
-    return body | ({"use_beam_search": True, "n": case.beams} if case.beams > 1 else {})
-
-
-def _conversation(case: Case) -> dict[str, Any]:
-    if not case.chat_template:
-        return {"prompt": "\n\n".join(turn.content for turn in case.messages) + case.prefill}
-    messages: list[dict[str, Any]] = [{"role": m.role, "content": m.content} for m in case.messages]
-    if case.images:
-        parts = [{"type": "image_url", "image_url": {"url": url}} for url in case.images]
-        messages[-1]["content"] = [*parts, {"type": "text", "text": messages[-1]["content"]}]
-    if not case.prefill:
-        return {"messages": messages}
-    return {
-        "messages": [*messages, {"role": "assistant", "content": case.prefill}],
-        "continue_final_message": True,
-        "add_generation_prompt": False,
-    }
+    if case.beams > 1:
+        body |= {"use_beam_search": True, "n": case.beams}
+    return merged(body, case.extra_body or {})
 
 
 def _constraint(case: Case) -> dict[str, Any]:
@@ -54,6 +44,9 @@ def _constraint(case: Case) -> dict[str, Any]:
 def to_python(case: Case) -> str:
     fields = case.unlabelled().to_dict()
     fields.pop("schema_digest", None)  # it names a class of this process
+    fields.pop("endpoint_offered", None)
+    if case.endpoint:
+        fields["model"] = case.model  # also the default one: a server may have several
     if _source_says_it_all(case):
         fields["schema"] = fields.pop("schema_source")
     layout = Layout(_one_line, width=99, indent="    ", last_comma=",")
@@ -61,6 +54,8 @@ def to_python(case: Case) -> str:
     for key, value in fields.items():
         if key in ("schema", "schema_source") and isinstance(value, str):
             arguments.append(f"{key}={_many_lines(value)}")
+        elif key == "endpoint" and case.endpoint_offered:
+            arguments.append(f"{OFFERED}\n    # endpoint={_one_line(value)}")
         else:
             arguments.append(f"{key}={layout.of(value, 1, len(key) + 1)}")
     lines = "".join(f"    {argument},\n" for argument in arguments)

@@ -4,6 +4,7 @@ from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.views.charts import CONFIG
 from inspector.views.figures import timeline_spec
 from inspector.views.pieces import piece, templates
+from inspector.views.sight import has_scores, is_output_only
 from inspector.views.step_selection import most_changed, overridden
 from inspector.views.tables import GAP_THRESHOLD, legible_rows
 
@@ -13,10 +14,15 @@ NOTEBOOK_ROWS = 12
 def report(trace: Diagnosed) -> str:
     from plotly.offline import get_plotlyjs
 
-    data = {"timeline": timeline_spec(trace), "step": trace.verdict.step, "config": CONFIG}
+    timeline = None if is_output_only(trace) else timeline_spec(trace)
+    data = {"timeline": timeline, "step": trace.verdict.step, "config": CONFIG}
     page = templates().get_template("report.html")
     return page.render(
-        trace=trace, rows=legible_rows(trace), threshold=GAP_THRESHOLD, data=data
+        trace=trace,
+        rows=legible_rows(trace),
+        has_scores=has_scores(trace),
+        threshold=GAP_THRESHOLD,
+        data=data,
     ).replace("/*plotly*/", get_plotlyjs(), 1)
 
 

@@ -11,6 +11,10 @@ from inspector.views.excerpts import Excerpt, excerpts, unmarked
 
 VALUES_SHOWN = 5  # the commonest of each side
 FIELDS_SHOWN = 12
+ON_A_SERVER = (
+    "Sampled on {server}. A server may not repeat a seed exactly, so two samples of a pair can "
+    "differ by chance."
+)
 NAMED = 60  # characters of a field or a value, in a sentence
 
 
@@ -66,7 +70,11 @@ def _commonest(values: Mapping[str, Sides[Share]]) -> Iterator[str]:
 def shared_notes(shift: Shift) -> list[str]:
     """Those that hold for every masked sample, such as that another model stood in."""
     notes = [trace.verdict.notes for trace in shift.samples.masked]
-    return [note for note in notes[0] if all(note in each for each in notes)] if notes else []
+    if not notes:
+        return []
+    shared = [note for note in notes[0] if all(note in each for each in notes)]
+    server = shift.samples.masked[0].server
+    return [ON_A_SERVER.format(server=server.title), *shared] if server else shared
 
 
 def sample_conclusion(shift: Shift, results: Results) -> str:
@@ -95,10 +103,12 @@ def _effect(shift: Shift) -> str:
     )
     if not changed:
         return f"The mask changed no value in {pairs} of samples, only layout or the text around it"
+    is_remote = any(pair.masked.server for pair in shift.pairs)
+    differing = "The answers differ" if is_remote else "The mask changed the answer"
     return (
         _moved_value(shift)
         or _moved_field(shift)
-        or f"The mask changed the answer in {changed:,} of {pairs} of samples, but no one value "
+        or f"{differing} in {changed:,} of {pairs} of samples, but no one value "
         "became clearly more or less common"
     )
 

@@ -13,9 +13,10 @@ from inspector.core.text import percent, shortened
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.step import Candidate
 from inspector.views.charts import ALLOWED
-from inspector.views.tokens import label, legible
+from inspector.views.tokens import is_partial, label, legible
 
 HEADER = ("Token", "Its way through the states", "The engine", "Before mask", "After mask")
+SAYS = {True: "allows it", False: "✕ blocks it", None: "? not known"}
 BLOCKED_ROWS = 3
 ALLOWED_ROWS = 5
 UNFOLDED_STATES = 18
@@ -54,12 +55,12 @@ class Walk:
         return self.automaton.walk(self._characters(token), self.state) or ()
 
     def rows(self) -> list[list[str]]:
-        """The likeliest blocked and allowed tokens, and the one that was written."""
+        """The likeliest tokens that are allowed, the likeliest others, and the one that was written."""
         step = self.trace.steps[self.step]
-        blocked = [each for each in step.candidates if not each.allowed][:BLOCKED_ROWS]
+        others = [each for each in step.candidates if not each.allowed][:BLOCKED_ROWS]
         allowed = [each for each in step.candidates if each.allowed][:ALLOWED_ROWS]
-        shown = {*blocked, *allowed, step.generated}
-        return [self._row(each) for each in step.candidates if each in shown]
+        shown = {each.token for each in (*others, *allowed, step.generated)}
+        return [self._row(each) for each in step.candidates if each.token in shown]
 
     def _row(self, each: Candidate) -> list[str]:
         written = each.token == self.trace.steps[self.step].token
@@ -67,16 +68,17 @@ class Walk:
         return [
             f"▶ {name}" if written else name,
             self._way(each.token),
-            "allows it" if each.allowed else "✕ blocks it",
+            SAYS[each.allowed],
             percent(each.score),
-            percent(each.constrained_score),
+            str(each.constrained),
         ]
 
     def _way(self, token: int) -> str:
         if token in self.trace.special_tokens:
             final = self.state in self.automaton.finals
             return f"not text; the output {'may' if final else 'may not'} end at {self.state}"
-        if not (characters := self._characters(token)):
+        characters = self._characters(token)
+        if not characters or ("\ufffd" in characters and is_partial(self.trace, token)):
             return "only part of a character"
         return way(self.automaton, self.state, characters)
 

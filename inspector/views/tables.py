@@ -1,14 +1,19 @@
 """Traces as DataFrames, and DataFrames as CSV that is safe in a spreadsheet."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from inspector.core.bounds import Bounds
 from inspector.core.json_paths import format_path
 from inspector.core.text import percent
 from inspector.diagnosis.diagnosed import Diagnosed
-from inspector.diagnosis.pressure import field_rows
+from inspector.diagnosis.pressure import field_rows, pressure_at
 from inspector.records.answers import Acceptance, LookedUp, TextCheck
-from inspector.views.tokens import inert, label, legible
+from inspector.records.step import Step
+from inspector.records.trace import server_id
+from inspector.views.sight import AS_REPORTED, NOT_KNOWN, has_bounds, is_output_only, is_scored
+from inspector.views.tokens import inert, label, legible, piece_label
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +33,15 @@ STEP_LABELS = {
     "status": "Status",
     "path": "Path",
 }
+REPORTED_LABELS = {
+    "step": "Step",
+    "top_reported_token": "Listed first",
+    "top_reported_score": AS_REPORTED,
+    "generated_token": "Generated",
+    "reported_score": AS_REPORTED,
+    "path": "Path",
+}
+LOOKED_UP = ("Step", "Token", "Rank", "Before mask", "After mask")
 
 
 def frame(rows: Any, **options: Any) -> "pd.DataFrame":
@@ -37,57 +51,102 @@ def frame(rows: Any, **options: Any) -> "pd.DataFrame":
 
 
 def step_rows(trace: Diagnosed) -> list[dict[str, Any]]:
-    rows = []
-    for index, (step, place) in enumerate(zip(trace.steps, trace.reading.places, strict=True)):
-        generated, leading = step.generated, step.leading
-        rows.append(
-            {
-                "step": index,
-                "generated_token": trace.token_text(step.token),
-                "generated_token_idx": step.token,
-                "generated_score": generated.score,
-                "leading_token": trace.token_text(leading.token),
-                "leading_token_idx": leading.token,
-                "leading_score": leading.score,
-                "constrained_score": generated.constrained_score,
-                "allowed_mass": step.allowed_mass,
-                "gap": leading.score - generated.score,
-                "status": step.status,
-                "blocked": step.blocked,
-                "pressure": step.pressure,
-                "content_pressure": place.content_pressure,
-                "path": format_path(place.path),
-                "role": place.role,
-                "rank": step.rank,
-                "allowed_count": step.allowed_count,
-                "entropy": step.entropy,
-                "constrained_entropy": step.constrained_entropy,
-                "stop_score": step.stop_score,
-                "model_seconds": step.model_seconds,
-                "mask_seconds": step.mask_seconds,
-            }
-        )
-    return rows
+    """What is not known exactly is NaN."""
+    with_ends = has_bounds(trace)
+    return [_flat(_step_row(trace, index), with_ends) for index in range(len(trace.steps))]
+
+
+def _step_row(trace: Diagnosed, index: int) -> dict[str, Any]:
+    """A figure may be `Bounds`, or None."""
+    step, place = trace.steps[index], trace.reading.places[index]
+    generated, leading = step.generated, step.leading
+    row = {
+        "step": index,
+        "generated_token": trace.token_text(step.token),
+        "generated_token_idx": server_id(step.token),
+        "generated_score": generated.score,
+        "leading_token": trace.token_text(leading.token),
+        "leading_token_idx": server_id(leading.token),
+        "leading_score": leading.score,
+        "constrained_score": generated.constrained,
+        "allowed_mass": step.allowed_bounds,
+        "gap": 0.0 if step.rank == 1 else leading.score - generated.score,
+        "status": step.status,
+        "blocked": step.blocked_bounds,
+        "pressure": step.pressure_bounds,
+        "content_pressure": pressure_at(trace, index).content,
+        "path": format_path(place.path),
+        "role": place.role,
+        "rank": step.rank,
+        "allowed_count": step.allowed_count,
+        "entropy": step.entropy,
+        "constrained_entropy": step.constrained_entropy,
+        "stop_score": step.stop_score,
+        "model_seconds": step.model_seconds,
+        "mask_seconds": step.mask_seconds,
+    }
+    if not _has_a_leader(step):
+        row |= dict.fromkeys(("leading_token", "leading_token_idx"))
+    return _as_reported(row) if is_output_only(trace) else row
+
+
+def _has_a_leader(step: Step) -> bool:
+    return is_scored(step) or step.rank == 1
+
+
+def _as_reported(row: dict[str, Any]) -> dict[str, Any]:
+    """Figures from an unknown side of the mask are neither p nor q, and get columns of their own."""
+    reported = {
+        "reported_score": row["generated_score"],
+        "top_reported_token": row["leading_token"],
+        "top_reported_score": row["leading_score"],
+    }
+    of_the_leader = ("leading_token", "leading_token_idx", "leading_score", "gap")
+    unknown = (*of_the_leader, "generated_score", "constrained_score", "rank")
+    return row | dict.fromkeys(unknown) | reported
+
+
+def _flat(row: Mapping[str, Any], with_ends: bool = False) -> dict[str, Any]:
+    cells, ends = {}, {}
+    for name, cell in row.items():
+        if isinstance(cell, Bounds):
+            cells[name] = cell.value
+            ends |= {f"{name}_min": cell.low, f"{name}_max": cell.high}
+        else:
+            cells[name] = math.nan if cell is None else cell
+    return cells | ends if with_ends else cells
 
 
 def legible_rows(trace: Diagnosed) -> list[dict[str, Any]]:
-    """`step_rows` for people: whitespace and partial characters can be seen."""
-    return [
-        row
-        | {
-            f"{side}_token": label(trace, row[f"{side}_token_idx"])
-            for side in ("generated", "leading")
-        }
-        for row in step_rows(trace)
-    ]
+    """For people: whitespace and partial characters can be seen, and bounds stay `Bounds`."""
+    leader = "top_reported_token" if is_output_only(trace) else "leading_token"
+    rows = []
+    for index, step in enumerate(trace.steps):
+        row = _step_row(trace, index)
+        row["generated_token"] = label(trace, step.token)
+        if row[leader] is not None:
+            row[leader] = label(trace, step.tokens[0])
+        rows.append(row)
+    return rows
+
+
+def step_labels(row: Mapping[str, Any]) -> dict[str, str]:
+    return REPORTED_LABELS if "reported_score" in row else STEP_LABELS
 
 
 def step_cells(row: Mapping[str, Any]) -> dict[str, str]:
-    """One of `legible_rows`, as it is printed under `STEP_LABELS`."""
-    return {
-        name: percent(row[name]) if isinstance(row[name], float) else str(row[name])
-        for name in STEP_LABELS
-    }
+    """One of `legible_rows`, as it is printed under its `step_labels`."""
+    return {name: _cell(row[name]) for name in step_labels(row)}
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    return percent(value) if isinstance(value, float) else str(value)
+
+
+def has_wide_gap(row: Mapping[str, Any], threshold: float = GAP_THRESHOLD) -> bool:
+    return row["gap"] is not None and row["gap"] > threshold
 
 
 def step_table(trace: Diagnosed) -> "pd.DataFrame":
@@ -95,7 +154,14 @@ def step_table(trace: Diagnosed) -> "pd.DataFrame":
 
 
 def field_table(trace: Diagnosed) -> "pd.DataFrame":
-    return frame(field_rows(trace))
+    with_ends = has_bounds(trace)
+    rows = []
+    for row in field_rows(trace):
+        content, layout = row["pressure"]
+        pressures = _flat({"content_pressure": content, "layout_pressure": layout}, with_ends)
+        named = {name: row[name] for name in ("path", "value", "steps")}
+        rows.append(named | pressures | {"finding": row["finding"]})
+    return frame(rows)
 
 
 def lookup_table(found: Sequence[LookedUp], first_step: int) -> "pd.DataFrame":
@@ -103,14 +169,33 @@ def lookup_table(found: Sequence[LookedUp], first_step: int) -> "pd.DataFrame":
         {
             "step": step,
             "token": legible(each.piece),
-            "token_idx": each.token,
-            "rank": each.rank,
+            **_flat({"token_idx": server_id(each.token), "rank": each.rank}),
             "score": each.score,
             "allowed": each.allowed,
             "constrained_score": each.constrained_score,
         }
         for step, each in enumerate(found, first_step)
     )
+
+
+def lookup_cells(trace: Diagnosed, found: Sequence[LookedUp], first_step: int) -> list[list[str]]:
+    """For people, under `LOOKED_UP`."""
+    return [
+        [
+            str(step),
+            piece_label(trace, each.piece),
+            "not listed" if each.rank is None else f"{each.rank:,}",
+            percent(each.score),
+            _after_the_mask(each),
+        ]
+        for step, each in enumerate(found, first_step)
+    ]
+
+
+def _after_the_mask(each: LookedUp) -> str:
+    if math.isnan(each.constrained_score):
+        return f"allowed; share {NOT_KNOWN}" if each.allowed else NOT_KNOWN
+    return percent(each.constrained_score) if each.allowed else "✕ blocked"
 
 
 def acceptance_table(check: TextCheck) -> "pd.DataFrame":

@@ -1,7 +1,7 @@
 """A trace in a terminal. Text goes in as rich Text, never as markup, with controls spelled out."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
@@ -9,19 +9,20 @@ from rich.table import Table
 from rich.text import Text
 
 from inspector.core.tasks import Download, Watcher
-from inspector.core.text import one_line
+from inspector.core.text import counted, one_line
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.fixes import Fix
 from inspector.diagnosis.trials import Trial
 from inspector.diagnosis.verdict import marked
 from inspector.records.finding import Finding
+from inspector.views import unconstrained
 from inspector.views.charts import ALLOWED, BLOCKED
-from inspector.views.tables import GAP_THRESHOLD, STEP_LABELS, legible_rows, step_cells
+from inspector.views.sight import has_scores
+from inspector.views.tables import has_wide_gap, legible_rows, step_cells, step_labels
 from inspector.views.tokens import inert, shading, written_label
 
 SETTINGS_BYTES = 1_500_000  # a download this small is a few settings files
 STYLES = {"harmful": f"bold {BLOCKED}", "suspect": BLOCKED, "clean": f"bold {ALLOWED}"}
-STEP_COLUMNS = [name for name in STEP_LABELS if name != "path"]  # to fit 80 characters
 
 
 def show(*parts: RenderableType) -> None:
@@ -47,21 +48,39 @@ def table(
 
 def trace_view(trace: Diagnosed) -> RenderableType:
     verdict = trace.verdict
-    rows = legible_rows(trace)
-    cells = ([row[name] for name in STEP_COLUMNS] for row in map(step_cells, rows))
     return Group(
         verdict_line(verdict.level, verdict.headline),
         text(" · ".join(verdict.facts), "dim"),
         *(text(note, "italic") for note in verdict.notes),
         "",
         *map(finding_view, trace.findings),
+        *_beside(trace),
         Padding(_strip(trace), (1 if trace.findings else 0, 0, 1, 0), expand=False),
-        table(
-            [STEP_LABELS[name].lower().replace(" ", "\n") for name in STEP_COLUMNS],
-            cells,
-            (BLOCKED if row["gap"] > GAP_THRESHOLD else "" for row in rows),
-        ),
+        *([_steps(trace)] if has_scores(trace) else []),
     )
+
+
+def _steps(trace: Diagnosed) -> Table:
+    rows = legible_rows(trace)
+    labels = step_labels(rows[0])
+    columns = [name for name in labels if name != "path"]  # to fit 80 characters
+    return table(
+        [labels[name].lower().replace(" ", "\n") for name in columns],
+        ([cells[name] for name in columns] for cells in map(step_cells, rows)),
+        (BLOCKED if has_wide_gap(row) else "" for row in rows),
+    )
+
+
+def _beside(trace: Diagnosed) -> Iterator[RenderableType]:
+    if (both := unconstrained.beside(trace)) is None:
+        return
+    rows = [("≠" if row.differs else "", *row) for row in both.rows]
+    if trace.findings:
+        yield ""
+    yield table(["", *(name.lower() for name in unconstrained.HEADER)], rows)
+    if both.left_out:
+        yield text(f"And {counted(both.left_out, 'more field')}.", "dim")
+    yield text(f"Without the constraint: {one_line(both.text, 400)}", "dim")
 
 
 def heading(title: str) -> Text:
@@ -95,7 +114,7 @@ def _strip(trace: Diagnosed) -> Text:
     strip = Text()
     for index, (step, shade) in enumerate(zip(trace.steps, shading(trace), strict=True)):
         style = f"black on rgb(255,{int(230 - 120 * shade)},{int(210 - 170 * shade)})"
-        muted = "dim underline" if step.blocked > 0.5 else ""
+        muted = "dim underline" if step.blocked_bounds.low > 0.5 else ""
         strip.append(written_label(trace, index), style if shade > 0.1 else muted)
         strip.append(" ")
     return strip

@@ -4,9 +4,11 @@ import re
 import unicodedata
 
 from inspector.diagnosis.diagnosed import Diagnosed
+from inspector.models.remote.output import LOST
 
 _SIGNS = {" ": "␣", "\n": "⏎", "\t": "⇥", "\r": "␍"}
 STOP = "■"
+PART = "‹part›"  # of a character, whose bytes a server left out
 
 
 def legible(piece: bytes) -> str:
@@ -29,7 +31,20 @@ def _sign(character: str) -> str:
 
 
 def label(trace: Diagnosed, token: int) -> str:
-    return legible(trace.pieces[token]) or f"‹id {token}›"
+    return piece_label(trace, trace.pieces[token]) or f"‹id {token}›"
+
+
+def piece_label(trace: Diagnosed, piece: bytes) -> str:
+    if trace.server is None:
+        return legible(piece)
+    return PART.join(map(legible, piece.split(LOST))) or PART
+
+
+def is_partial(trace: Diagnosed, token: int) -> bool:
+    """On a server, which can neither spell such a token nor go on from it."""
+    if trace.server is None or token in trace.special_tokens:
+        return False
+    return not trace.pieces[token] or "\ufffd" in trace.token_text(token)
 
 
 def written_label(trace: Diagnosed, step: int) -> str:

@@ -6,7 +6,7 @@ import pytest
 import inspector
 from inspector.core.home import SAMPLES
 from inspector.core.text import percent
-from inspector.views.bars import Bars, Row, step_bars
+from inspector.views.bars import Bars, Row, exactly, step_bars
 from inspector.views.pieces import piece
 from inspector.views.step_selection import EXCERPT_ROWS, around, most_changed, overridden
 
@@ -44,7 +44,9 @@ def test_the_page_and_the_plot_give_the_same_figures(step):
 
 
 def test_on_a_log_scale_each_power_of_ten_is_as_long():
-    bars = Bars([Row("a", (1, 0.1)), Row("b", (0.01, 0))], log=True)
+    bars = Bars(
+        [Row("a", (exactly(1), exactly(0.1))), Row("b", (exactly(0.01), exactly(0)))], log=True
+    )
     whole, tenth, hundredth, none = map(bars.length, (1, 0.1, 0.01, 0))
     assert (whole, none) == (1, 0) and hundredth > 0
     assert whole - tenth == pytest.approx(tenth - hundredth)

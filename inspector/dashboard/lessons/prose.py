@@ -4,16 +4,19 @@ The only markup is a blank line, `code` and **bold**. A figure may be a model's 
 after the markup has been read.
 """
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from html import escape
 from typing import TypeVar
 
+from inspector.core.bounds import Bounds
 from inspector.core.errors import InspectorError
 from inspector.core.text import one_line, percent
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.step import Candidate
 from inspector.records.trace import Option
+from inspector.views.sight import is_output_only
 from inspector.views.tokens import inert, label
 
 _FIGURE = re.compile(r"\{\{([^{}]+)\}\}")
@@ -56,6 +59,16 @@ def chance(share: float) -> str:
     return f"1 in {odds:,.0f}"
 
 
+def _within(share: Bounds) -> str:
+    return chance(share.low) if share.is_exact else str(share)
+
+
+def _told(figure: float | None) -> float:
+    if figure is None or math.isnan(figure):
+        raise InspectorError("the run's server did not give this figure.")
+    return figure
+
+
 def fact(name: str, traces: Mapping[str, Diagnosed]) -> str:
     """`run.figure` or `run.step.figure`, then perhaps a space and a token or an option."""
     try:
@@ -81,9 +94,9 @@ def _of_run(trace: Diagnosed, subject: str | None) -> dict[str, Callable[[], str
         "ending": lambda: trace.stop_reason,
         "steps": lambda: str(len(trace.steps)),
         "engine": lambda: trace.engine or "none",
-        "vocabulary": lambda: f"{trace.provenance.vocabulary_size:,}",
-        "whole": lambda: chance(option().score),
-        "masked": lambda: chance(option().constrained_score),
+        "vocabulary": lambda: f"{_told(trace.provenance.vocabulary_size):,}",
+        "whole": lambda: _within(option().score_bounds),
+        "masked": lambda: _within(option().constrained_bounds),
     }
 
 
@@ -99,16 +112,17 @@ def _of_step(trace: Diagnosed, index: int, subject: str | None) -> dict[str, Cal
             return step.generated
         return _one_of({name(each.token): each for each in step.candidates}, subject, "token")
 
-    return {
-        "token": lambda: name(step.token),
+    written = {"token": lambda: name(step.token), "status": lambda: step.status}
+    if is_output_only(trace):
+        return written
+    return written | {
         "leader": lambda: name(step.leading.token),
-        "leader_p": lambda: chance(step.leading.score),
-        "p": lambda: chance(candidate().score),
-        "q": lambda: chance(candidate().constrained_score),
-        "gap": lambda: chance(step.leading.score - step.generated.score),
-        "blocked": lambda: chance(step.blocked),
-        "allowed": lambda: f"{step.allowed_count:,}",
-        "status": lambda: step.status,
+        "leader_p": lambda: chance(_told(step.leading.score)),
+        "p": lambda: chance(_told(candidate().score)),
+        "q": lambda: _within(candidate().constrained),
+        "gap": lambda: chance(_told(step.leading.score - step.generated.score)),
+        "blocked": lambda: _within(step.blocked_bounds),
+        "allowed": lambda: f"{_told(step.allowed_count):,}",
     }
 
 

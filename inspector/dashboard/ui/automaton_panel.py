@@ -12,6 +12,7 @@ from inspector.dashboard.ui.parts import notice, show
 from inspector.dashboard.ui.step_panel import choose_step, chosen_step
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.engines.sandboxed import drawable
+from inspector.views.sight import is_output_only
 from inspector.views.states import HEADER, automaton_dot, pattern_of, walk_to
 
 # Graphviz writes black text, which the dark theme would hide.
@@ -49,7 +50,8 @@ def automaton_at(trace: Diagnosed, step: int) -> None:
     if re.search(r"\\[dwsDWS]", pattern):
         legend += r" The picture reads \d, \w and \s as ASCII; an engine may allow more."
     show("faint", legend)
-    show("table", HEADER, here.rows())
+    if not is_output_only(trace):
+        show("table", HEADER, here.rows())
 
 
 def automaton_tab(trace: Diagnosed) -> None:

@@ -177,7 +177,7 @@ def _refusal(trace: Diagnosed, fix: Fix) -> str:
     policy = current().policy
     if not policy.shared:
         return ""
-    if trace.case.model not in policy.models:
+    if trace.server is None and trace.case.model not in policy.models:
         return (
             f"This run was made on {trace.case.short_model_name}, which this server does not run. "
             "Run the case here, then try its fixes."

@@ -14,7 +14,7 @@ from inspector.dashboard.ui.automaton_panel import automaton_picture
 from inspector.dashboard.ui.parts import literal, notice, show
 from inspector.dashboard.ui.visit import current
 from inspector.engines.sandboxed import drawable
-from inspector.views.bars import TITLES, Bars, Row
+from inspector.views.bars import TITLES, Bars, Row, exactly
 from inspector.views.states import way
 from inspector.views.tokens import legible
 
@@ -83,7 +83,7 @@ def _bars(
     allowed: Collection[str], left: np.ndarray, right: np.ndarray, titles: tuple[str, str]
 ) -> None:
     rows = [
-        Row(token, (before, after), "allowed" if token in allowed else "blocked")
+        Row(token, (exactly(before), exactly(after)), "allowed" if token in allowed else "blocked")
         for token, before, after in zip(teaching.LOGITS, left.tolist(), right.tolist(), strict=True)
     ]
     show("bars", Bars(rows, titles, exact=True))

@@ -12,19 +12,18 @@ from inspector.dashboard.ui.step_panel import choose_step, chosen_step
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.pressure import field_rows
 from inspector.records import trace_file
-from inspector.views import figures
+from inspector.views import figures, sight
 from inspector.views.export import to_python, to_request
 from inspector.views.report import report
 from inspector.views.states import pattern_of
 
 
 def run_tabs(trace: Diagnosed) -> None:
-    views: dict[str, Callable[[Diagnosed], None]] = {
-        "Fields": _fields,  # it opens first, and spares the first screen the loading of Plotly
-        "Along the run": _timeline,
-        "Heatmap": _heatmap,
-        "Fixes": fixes_tab,
-    }
+    views: dict[str, Callable[[Diagnosed], None]] = {}
+    if not sight.is_output_only(trace):
+        # Fields opens first, and spares the first screen the loading of Plotly.
+        views |= {"Fields": _fields, "Along the run": _timeline, "Heatmap": _heatmap}
+    views["Fixes"] = fixes_tab
     if trace.scored_options:
         views["Options"] = _options
     if pattern_of(trace):
@@ -73,8 +72,16 @@ def _beams(trace: Diagnosed) -> None:
 def _prompt(trace: Diagnosed) -> None:
     if trace.case.images:
         st.image(list(trace.case.images), width=240)
-    st.caption(f"As the model read it: {len(trace.prompt_tokens):,} tokens.")
-    st.code(trace.rendered_prompt, None, wrap_lines=True)
+    how = "As the model read it"
+    if not trace.rendered_prompt:
+        how = "As it was sent. The server did not show what its template made of it"
+    length = sight.prompt_length(trace)
+    st.caption(f"{how}." if length is None else f"{how}: {length:,} tokens.")
+    st.code(sight.prompt_text(trace), None, wrap_lines=True)
+    show("faint", sight.server_facts(trace.server) if trace.server else _local_facts(trace))
+
+
+def _local_facts(trace: Diagnosed) -> str:
     made = trace.provenance
     facts = [
         trace.case.model,
@@ -83,7 +90,7 @@ def _prompt(trace: Diagnosed) -> None:
         made.precision,
     ]
     facts += [f"{name} {version}" for name, version in made.versions.items()]
-    show("faint", " · ".join(facts))
+    return " · ".join(facts)
 
 
 def _export(trace: Diagnosed) -> None:

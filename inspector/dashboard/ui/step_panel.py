@@ -11,12 +11,13 @@ from inspector.dashboard.ui.step_views import Look, step_views
 from inspector.dashboard.ui.visit import current
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.step import KEPT
-from inspector.views import tables
-from inspector.views.tokens import label, legible
+from inspector.views import sight, tables
+from inspector.views.tokens import is_partial, label
 
 PINNED = 3
+TOP = 8
 TABS_OF_A_STEP = ("States", "Heatmap")  # they are outside the fragment, and follow it too
-LOOKED_UP = ("Step", "Token", "Rank", "Before mask", "After mask")
+STANDINGS = {True: "", False: ", blocked", None: ", perhaps blocked"}
 
 
 def chosen_step(trace: Diagnosed) -> int:
@@ -50,6 +51,26 @@ def step_view(trace: Diagnosed, key: str, step: int | None = None) -> None:
 
 @st.fragment
 def step_panel(trace: Diagnosed) -> None:
+    if sight.is_output_only(trace):
+        _output_panel(trace)
+    else:
+        _whole_panel(trace)
+
+
+def _output_panel(trace: Diagnosed) -> None:
+    """All that there is, where a server shows nothing of its mask."""
+    step = chosen_step(trace)
+    show("beside", trace)
+    token_strip(trace, "strip", step, _clicked)
+    show("legend", trace)
+    if sight.has_scores(trace):
+        step_views(trace, "strip", step, Look(TOP))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show("faint", sight.OUTPUT_ONLY)
+        _download_button(trace)
+
+
+def _whole_panel(trace: Diagnosed) -> None:
     step = chosen_step(trace)
     token_strip(trace, "strip", step, _clicked)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -63,7 +84,7 @@ def step_panel(trace: Diagnosed) -> None:
     unconstrained, views = st.container(), st.container()
     pins = st.session_state.setdefault(f"pins-{trace.id}", [])
     with st.container(horizontal=True, vertical_alignment="center"):
-        top = st.slider("Tokens shown", 3, KEPT, 8, key="top", width=130, persist_state="session")
+        top = st.slider("Tokens shown", 3, KEPT, TOP, key="top", width=130, persist_state="session")
         threshold = st.slider(
             "Highlight a gap over",
             0.0,
@@ -88,13 +109,7 @@ def step_panel(trace: Diagnosed) -> None:
             label_visibility="collapsed",
             on_change=_show_tool,
         )
-        st.download_button(
-            "Download CSV",
-            lambda: tables.to_csv(tables.step_table(trace)),
-            "steps.csv",
-            "text/csv",
-            on_click="ignore",
-        )
+        _download_button(trace)
     with views:
         step_views(trace, "strip", step, Look(top, log, threshold, only, tuple(pins)))
     if free:
@@ -107,6 +122,16 @@ def step_panel(trace: Diagnosed) -> None:
         _branch(trace)
         if st.session_state.pop("tool-used", False):
             bring_into_view("tools")
+
+
+def _download_button(trace: Diagnosed) -> None:
+    st.download_button(
+        "Download CSV",
+        lambda: tables.to_csv(tables.step_table(trace)),
+        "steps.csv",
+        "text/csv",
+        on_click="ignore",
+    )
 
 
 def _show_tool() -> None:
@@ -139,12 +164,13 @@ def _without_constraint(trace: Diagnosed) -> None:
 
 
 def _ask_what_if(trace: Diagnosed, step: int) -> None:
+    written = trace.steps[step].token
     candidates = {each.token: each for each in trace.steps[step].candidates}
-    others = [token for token in candidates if token != trace.steps[step].token]
+    others = [token for token in candidates if token != written and not is_partial(trace, token)]
 
     def described(token: int) -> str:
         each = candidates[token]
-        return f"{label(trace, token)}   {percent(each.score)}{'' if each.allowed else ', blocked'}"
+        return f"{label(trace, token)}   {percent(each.score)}{STANDINGS[each.allowed]}"
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         token = st.selectbox(
@@ -184,14 +210,4 @@ def _look_up(trace: Diagnosed, step: int) -> None:
         return
     with refusals():
         if found := answer_to(f"look-up-{trace.id}-{step}-{text}", jobs.LookUp(trace, step, text)):
-            rows = [
-                [
-                    index,
-                    legible(each.piece),
-                    f"{each.rank:,}",
-                    percent(each.score),
-                    percent(each.constrained_score) if each.allowed else "✕ blocked",
-                ]
-                for index, each in enumerate(found, step)
-            ]
-            show("table", LOOKED_UP, rows)
+            show("table", tables.LOOKED_UP, tables.lookup_cells(trace, found, step))

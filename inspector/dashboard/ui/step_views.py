@@ -9,6 +9,7 @@ from inspector.dashboard.ui.visit import memo
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.views.bars import step_bars
 from inspector.views.pieces import piece
+from inspector.views.sight import has_bounds
 from inspector.views.step_selection import around, most_changed, overridden
 from inspector.views.tables import GAP_THRESHOLD, legible_rows
 
@@ -36,13 +37,14 @@ def step_views(trace: Diagnosed, strip: str, chosen: int, look: Look) -> None:
         beside = most_changed(trace, listed, SIDE_BY_SIDE) if look.only_overridden else []
         cards = sorted({*beside, *look.pins})
         table = _table(trace, listed, rows, look.threshold) if look.table and rows else ""
+        needs_the_width = cards or look.log or has_bounds(trace)
         return {
             "id": secrets.token_hex(4),
             "steps": _steps(trace, held, look),
             "cards": "".join(piece("card", trace, step, look.top, look.log) for step in cards),
-            "note": _note(len(beside), len(listed)) if look.only_overridden else "",
+            "note": _note(trace, len(beside), len(listed)) if look.only_overridden else "",
             "table": table,
-            "paired": bool(table) and not cards and not look.log,  # those need the whole width
+            "paired": bool(table) and not needs_the_width,
         }
 
     follow_strip(strip, memo("step-views", (trace, look, held, rows), views))
@@ -68,7 +70,9 @@ def _table(trace: Diagnosed, listed: Sequence[int], steps: Sequence[int], thresh
     return piece("step_table", [rows[step] for step in steps], threshold, earlier, later)
 
 
-def _note(shown: int, count: int) -> str:
+def _note(trace: Diagnosed, shown: int, count: int) -> str:
+    if not count and any(step.status == "unseen" for step in trace.steps):
+        return "No step was seen to be overridden, but the server did not show them all."
     if not count:
         return "No step was overridden: the mask never blocked the model's first choice."
     if shown < count:

@@ -1,10 +1,12 @@
 """A suite's result as DataFrames."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from inspector.suite.scorecard import Change, Scorecard
 from inspector.suite.standings import Standings
+from inspector.views.suite.pressure import average, is_known, is_lower_bound
 from inspector.views.tables import frame, to_csv
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ ROW_COLUMNS = (
 
 def rows_table(scorecard: Scorecard) -> "pd.DataFrame":
     """An input's column whose name is taken gets the prefix `input.`."""
-    taken = (*ROW_COLUMNS, "variant")
+    taken = (*ROW_COLUMNS, "content_pressure_min", "variant")
     rows = [
         {"row": row.number}
         | {f"input.{name}" if name in taken else name: cell for name, cell in row.inputs.items()}
@@ -33,13 +35,22 @@ def rows_table(scorecard: Scorecard) -> "pd.DataFrame":
             "valid": row.valid,
             "harmful": len(row.harmful),
             "as_expected": not row.wrong if row.expected else None,
-            "content_pressure": None if row.error else row.content_pressure,
+            **_pressure(row.content_pressure if is_known(row, scorecard) else None, scorecard),
             "faults": "" if row.error else " ".join(row.faults),
             "error": row.error,
         }
         for row in scorecard.rows
     ]
     return frame(rows) if rows else frame([], columns=ROW_COLUMNS)
+
+
+def _pressure(least: float | None, scorecard: Scorecard) -> dict[str, float | None]:
+    if not is_lower_bound(scorecard):
+        return {"content_pressure": least}
+    return {
+        "content_pressure": math.nan,
+        "content_pressure_min": math.nan if least is None else least,
+    }
 
 
 def rows_csv(result: Standings) -> str:
@@ -70,9 +81,14 @@ def findings_table(scorecard: Scorecard) -> "pd.DataFrame":
 
 
 def pressure_table(scorecard: Scorecard) -> "pd.DataFrame":
-    """Empty where a row's output lacks the field."""
+    """Empty where a row's output lacks the field. Lower bounds have `_min` after its name."""
     numbers = [row.number for row in scorecard.ran]
-    return frame([row.pressure for row in scorecard.ran], index=numbers).rename_axis("row")
+    rows = [
+        row.pressure if is_known(row, scorecard) else dict.fromkeys(row.pressure, math.nan)
+        for row in scorecard.ran
+    ]
+    table = frame(rows, index=numbers).rename_axis("row")
+    return table.add_suffix("_min") if is_lower_bound(scorecard) else table
 
 
 def accuracy_table(scorecard: Scorecard) -> "pd.DataFrame":
@@ -89,7 +105,7 @@ def variants_table(result: Standings) -> "pd.DataFrame":
             "valid": scorecard.valid.share,
             "harmful": scorecard.harmful.share,
             "as_expected": right.share if right.total else None,
-            "content_pressure": scorecard.pressure,
+            **_pressure(average(scorecard), scorecard),
         }
 
     return frame(

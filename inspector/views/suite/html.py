@@ -7,7 +7,7 @@ from inspector.suite.row import Row
 from inspector.suite.scorecard import Scorecard
 from inspector.suite.standings import Standings
 from inspector.views.pieces import templates
-from inspector.views.suite import sentences
+from inspector.views.suite import pressure, sentences
 
 HEATMAP_ROWS = 60
 HEATMAP_FIELDS = 16
@@ -23,7 +23,8 @@ class Heatmap(NamedTuple):
 
 def heatmap_of(scorecard: Scorecard) -> Heatmap:
     """Of a large suite, the worst rows and the most pressed fields, in their own order."""
-    rows = [row for row in scorecard.worst_first if not row.error][:HEATMAP_ROWS]
+    known = [row for row in scorecard.worst_first if pressure.is_known(row, scorecard)]
+    rows = known[:HEATMAP_ROWS]
     totals: dict[str, float] = {}
     for row in scorecard.ran:
         for name, pressure in row.pressure.items():
@@ -37,7 +38,12 @@ def heatmap_of(scorecard: Scorecard) -> Heatmap:
 
 
 def _context() -> dict[str, Any]:
-    return {"words": sentences, "heatmap_of": heatmap_of, "FULL_SHADE": FULL_SHADE}
+    return {
+        "words": sentences,
+        "pressure": pressure,
+        "heatmap_of": heatmap_of,
+        "FULL_SHADE": FULL_SHADE,
+    }
 
 
 def suite_piece(name: str, *arguments: Any) -> str:

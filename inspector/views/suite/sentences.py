@@ -13,6 +13,8 @@ from inspector.suite.scorecard import Change, Scorecard
 from inspector.suite.standings import Standings
 from inspector.suite.suite import BASE
 from inspector.suite.template import cells_in_prompt
+from inspector.views.sight import nats
+from inspector.views.suite.pressure import average, bounds_of
 
 VARIANT_HEADER = (
     "variant",
@@ -78,6 +80,8 @@ def no_findings(scorecard: Scorecard) -> str:
         return "No row ran"
     if not scorecard.case.mask:
         return "None; no mask was applied"
+    if scorecard.case.endpoint:
+        return "No changed answer was found in what the server showed"
     return "The constraint changed no answer"
 
 
@@ -130,7 +134,7 @@ def variant_rows(result: Standings) -> list[list[str]]:
             rows.append([each.name, state] + ["–" for _ in VARIANT_HEADER[2:]])
             continue
         moved = Counter(change.verdict for change in result.changes(each.name))
-        right = each.all_fields_right
+        right, forcing = each.all_fields_right, average(each)
         rows.append(
             [
                 each.name,
@@ -139,7 +143,7 @@ def variant_rows(result: Standings) -> list[list[str]]:
                 percent(each.valid.share),
                 percent(each.harmful.share),
                 percent(right.share) if right.total else "–",
-                f"{each.pressure:.2f}",
+                "–" if forcing is None else nats(bounds_of(forcing, each)),
                 "" if each.name == BASE else f"{moved['better']} better, {moved['worse']} worse",
             ]
         )

@@ -1,0 +1,64 @@
+"""How much of a run can be shown, and the words for what its server left unknown."""
+
+import math
+
+from inspector.core.bounds import Bounds
+from inspector.records.served import Served
+from inspector.records.step import Step
+from inspector.records.trace import Record
+
+AS_REPORTED = "As reported"
+NOT_KNOWN = "not known"
+OUTPUT_ONLY = (
+    "This server did not show what its mask blocked, and cannot go on from a given text, so there "
+    "is no pressure to chart, no what-if and no look-up."
+)
+
+
+def is_output_only(trace: Record) -> bool:
+    """Its probabilities, if it has any, may be from either side of the mask."""
+    return trace.server is not None and trace.server.sight == "output"
+
+
+def has_bounds(trace: Record) -> bool:
+    return not is_output_only(trace) and any(
+        step.undecided or None in step.logits for step in trace.steps
+    )
+
+
+def is_scored(step: Step) -> bool:
+    return any(logit is not None for logit in step.logits)
+
+
+def has_scores(trace: Record) -> bool:
+    return any(map(is_scored, trace.steps))
+
+
+def prompt_length(trace: Record) -> int | None:
+    if trace.prompt_tokens or trace.server is None:
+        return len(trace.prompt_tokens)
+    return trace.server.prompt_length
+
+
+def prompt_text(trace: Record) -> str:
+    """The messages, where a server did not show what its template made of them."""
+    turns = (f"{turn.role}: {turn.content}" for turn in trace.case.messages)
+    return trace.rendered_prompt or "\n\n".join(turns)
+
+
+def server_facts(server: Served) -> str:
+    return " · ".join([server.title, server.model, server.address + server.route])
+
+
+def blocked_share(step: Step) -> str:
+    share = str(step.blocked_bounds)
+    return f"{NOT_KNOWN} how much was blocked" if share == "?" else f"{share} blocked"
+
+
+def nats(pressure: Bounds) -> str:
+    low, high = f"{pressure.low:.2f}", f"{pressure.high:.2f}"
+    if low == high:
+        return low
+    if math.isinf(pressure.high):
+        return f"≥{low}" if pressure.low else "?"
+    return f"{low}–{high}"
