@@ -24,7 +24,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     engines = is_local and st.button("Across engines")
     hint = "A model that is not on this machine is downloaded"
     models = is_local and st.button("Across models", help=hint)
-    place = place_menu(visit, "Beside")
+    place = place_menu(visit, "Beside another model")
     hint = f"No constraint, prompting, {'values only, ' if is_local else ''}the mask"
     approaches = st.button("Across approaches", help=hint)
     st.space("stretch")

@@ -124,7 +124,7 @@ def _examples_for(policy: Policy) -> dict[str, Case]:
 def _examples(visit: Visit) -> None:
     examples = _examples_for(visit.policy)
     # In columns, since the menu arrives late and would push the buttons aside.
-    menu, importing, runs = st.columns([4, 3, 3], gap="xsmall", wrap=False)
+    menu, importing, runs = st.columns([8, 6, 5], gap="xsmall", wrap=False)
     chosen = menu.menu_button(
         "Examples",
         list(examples),
