@@ -1,5 +1,5 @@
 # Each target makes its own environment, from the versions in requirements.txt.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 READY := .venv/ready
 
@@ -29,8 +29,10 @@ lint: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-$(READY): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+$(READY): requirements.txt pyproject.toml .python-version
+	@command -v $(PYTHON) >/dev/null || { echo '$(PYTHON) is needed: make PYTHON=/path/to/it'; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	@# The tests compare with outlines. It is plain Python, but does not yet declare 3.14.
+	$(BIN)/pip install --quiet --constraint requirements.txt --no-deps --ignore-requires-python outlines
 	touch $@

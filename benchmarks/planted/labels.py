@@ -97,7 +97,11 @@ def matches(tree, value):
     if isinstance(tree, dict):
         same_keys = isinstance(value, dict) and value.keys() == tree.keys()
         return same_keys and all(matches(tree[key], value[key]) for key in tree)
-    return isinstance(value, list) and len(value) == len(tree) and all(map(matches, tree, value))
+    return (
+        isinstance(value, list)
+        and len(value) == len(tree)
+        and all(map(matches, tree, value, strict=True))
+    )
 
 
 def read(pair, output):

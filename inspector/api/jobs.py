@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import Task, Unheard, Watcher, caught, drive, gather
@@ -21,12 +21,11 @@ from inspector.suite import running
 from inspector.suite.plan import Pin, Plan
 from inspector.views.terminal import DownloadWatcher
 
-T = TypeVar("T")
 Given = Case | Record | str
 Results = dict[str, Diagnosed | InspectorError]
 
 
-class Job(ABC, Generic[T]):
+class Job[T](ABC):
     title: ClassVar[str] = "A job"  # in a list of those that run or wait
     makes_a_run: ClassVar[bool] = False  # its result is a trace worth keeping
 
@@ -38,7 +37,7 @@ class Job(ABC, Generic[T]):
         """Every case, trace and text that it would work on, for a server to hold to its limits."""
 
 
-def perform(job: Job[T], watcher: Watcher | None = None) -> T:
+def perform[T](job: Job[T], watcher: Watcher | None = None) -> T:
     """Do a job in this process."""
     return drive(job.task(watcher or DownloadWatcher()))
 

@@ -31,30 +31,30 @@ class SuiteResult(Standings):
     concurrency: int = WIDTH
 
     @property
-    def rows(self) -> "pd.DataFrame":
+    def rows(self) -> pd.DataFrame:
         """One for each input: its cells, the output, and what is wrong with it."""
         return frames.rows_table(self.base)
 
     @property
-    def findings(self) -> "pd.DataFrame":
+    def findings(self) -> pd.DataFrame:
         """Grouped by field and kind."""
         return frames.findings_table(self.base)
 
     @property
-    def pressure(self) -> "pd.DataFrame":
+    def pressure(self) -> pd.DataFrame:
         """On content, row by field."""
         return frames.pressure_table(self.base)
 
     @property
-    def accuracy(self) -> "pd.DataFrame":
+    def accuracy(self) -> pd.DataFrame:
         return frames.accuracy_table(self.base)
 
     @property
-    def variants(self) -> "pd.DataFrame":
+    def variants(self) -> pd.DataFrame:
         """The case and its variants, best first."""
         return frames.variants_table(self)
 
-    def compare(self, variant: str | None = None) -> "pd.DataFrame":
+    def compare(self, variant: str | None = None) -> pd.DataFrame:
         """`changes` as a table."""
         return frames.changes_table(self.changes(variant))
 
@@ -68,7 +68,7 @@ class SuiteResult(Standings):
         case = self.suite.cases[variant]
         return Trace.of(RowStore().trace(found.key)).choosing(case.chosen_endpoint)
 
-    def try_fixes(self, fixes: Sequence[Fix] | None = None) -> "SuiteResult":
+    def try_fixes(self, fixes: Sequence[Fix] | None = None) -> SuiteResult:
         """Run each fix over all the inputs. They are the variants of the result."""
         fixed = with_fixes(self.suite, self.fixes() if fixes is None else fixes)
         return run_suite(fixed, baseline=self.baseline, concurrency=self.concurrency)

@@ -40,24 +40,24 @@ class Trace(Diagnosed):
             for trial in (best_first(trials) if fixes is None else trials)
         ]
 
-    def branch(self, step: int, force: str | int | None = None, *, mask: bool = True) -> "Trace":
+    def branch(self, step: int, force: str | int | None = None, *, mask: bool = True) -> Trace:
         """Go back to `step`, force a text or a token id or lift the mask, and continue."""
         return Trace.of(jobs.perform(jobs.Branch(self, step, force, mask)))
 
-    def look_up(self, step: int, text: str) -> "pd.DataFrame":
+    def look_up(self, step: int, text: str) -> pd.DataFrame:
         """The rank and probability of each token of `text` at `step`, and whether it is allowed."""
         found = jobs.perform(jobs.LookUp(self, step, text))
         return tables.lookup_table(found, self.step_index(step))
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """Leading against generated, a row for each step."""
         return tables.step_table(self)
 
-    def fields(self) -> "pd.DataFrame":
+    def fields(self) -> pd.DataFrame:
         """Pressure by field, layout apart from content."""
         return tables.field_table(self)
 
-    def plot(self, step: int | None = None, *, top: int = 10, log: bool = False) -> "Figure":
+    def plot(self, step: int | None = None, *, top: int = 10, log: bool = False) -> Figure:
         """Paired bars at `step`; by default at the worst finding."""
         index = self.verdict.step if step is None else step
         return figures.bars(self, self.step_index(index), top=top, log=log)
@@ -117,13 +117,13 @@ def load(path: files.PathLike, *, endpoint: str | None = None) -> Trace:
     return dataclasses.replace(trace, case=trace.case.replace(endpoint=endpoint))
 
 
-def check_text(text: str, case: Case | None = None, **options: Any) -> "pd.DataFrame":
+def check_text(text: str, case: Case | None = None, **options: Any) -> pd.DataFrame:
     """For each engine, the first token of `text` that it would block. Needs only a tokenizer."""
     job = jobs.CheckText(make_case(case or "-", **options), text)
     return tables.acceptance_table(jobs.perform(job))
 
 
-def compare(*traces: Trace) -> "pd.DataFrame":
+def compare(*traces: Trace) -> pd.DataFrame:
     """Runs side by side: what differs in their cases, and their outputs field by field."""
     named = {f"run {number}": trace for number, trace in enumerate(traces, 1)}
     return comparison.comparison_table(named)

@@ -214,7 +214,7 @@ class _Editor:
             return False
         try:
             return validator_of(self.schema).evolve(schema=rule).is_valid(value)
-        except (Unresolvable, TimeoutError):
+        except Unresolvable, TimeoutError:
             return False
 
     def _parts_of(self, rule: Schema) -> list[Schema]:

@@ -40,9 +40,11 @@ def are_alike(one: Schema, other: Schema) -> bool:
 
     def same(keyword: str, left: Any, right: Any) -> bool:
         if keyword == "properties":
-            return list(left) == list(right) and all(map(alike, left.values(), right.values()))
+            return list(left) == list(right) and all(
+                map(alike, left.values(), right.values(), strict=True)
+            )
         if keyword == "prefixItems":
-            return len(left) == len(right) and all(map(alike, left, right))
+            return len(left) == len(right) and all(map(alike, left, right, strict=True))
         if keyword == "required":
             return set(left) == set(right)
         return alike(left, right) if keyword in ("items", "additionalProperties") else left == right

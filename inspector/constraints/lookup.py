@@ -79,7 +79,7 @@ class Lookup:
             errors = [
                 list(validator.evolve(schema=rule).iter_errors(value)) for rule in self._rules(path)
             ]
-        except (Unresolvable, TimeoutError, RecursionError, regex.error):
+        except Unresolvable, TimeoutError, RecursionError, regex.error:
             return None
         if not errors or not all(errors):
             return None

@@ -74,7 +74,7 @@ def matches_in_time(match: Callable[..., Any], pattern: str, text: str) -> bool:
             timeout *= 2
 
 
-def compile_pattern(pattern: str) -> "regex.Pattern[str]":
+def compile_pattern(pattern: str) -> regex.Pattern[str]:
     """Python's reading of a pattern, with `\\p{...}` too, which the engines take."""
     if _unrolled_length(pattern) > MAX_UNROLLED:
         raise InspectorError(f"The regex {pattern[:60]!r} repeats over {MAX_UNROLLED:,} times.")

@@ -24,7 +24,7 @@ def regex_as_gbnf(pattern: str) -> str:
         if parsed.state.flags != re.UNICODE:
             raise _Unsupported
         return f"root ::= {_sequence(parsed)}\n"
-    except (_Unsupported, re.error, KeyError):
+    except _Unsupported, re.error, KeyError:
         raise InspectorError(
             "llama.cpp takes no regex, and this one cannot be written as a grammar for it: it has "
             "flags, look-around, references or Unicode classes. Give a GBNF grammar."

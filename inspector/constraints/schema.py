@@ -96,7 +96,7 @@ def _check_parts(part: Any, resolver: Any) -> None:
     if isinstance(reference := part.contents.get("$ref"), str):
         try:
             resolver.lookup(reference)
-        except (Unresolvable, ValueError, TypeError, AttributeError):
+        except Unresolvable, ValueError, TypeError, AttributeError:
             why = "is not in the schema" if reference[:1] == "#" else "is never fetched"
             raise InspectorError(
                 f"The reference {reference!r} {why}. Put its definition under $defs."

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,7 +16,6 @@ from inspector.core.json_text import opens_like_json, parse_json
 from inspector.core.yaml_text import parse_yaml
 from inspector.core.yaml_text import to_yaml as to_yaml
 
-T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 MAX_FILE_BYTES = 200_000_000
 MAX_DEPTH = 100
@@ -112,7 +111,7 @@ def adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def build(kind: type[T], data: Mapping[str, Any]) -> T:
+def build[T](kind: type[T], data: Mapping[str, Any]) -> T:
     """A dataclass from plain data, or an error that names the key at fault."""
     checker = adapter(kind)  # type: ignore[arg-type]
     try:

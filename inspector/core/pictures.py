@@ -40,14 +40,14 @@ def to_data_url(source: Any) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
-def open_picture(data_url: str) -> "Image.Image":
+def open_picture(data_url: str) -> Image.Image:
     try:
         return _read(base64.b64decode(data_url.partition(",")[2]))
     except (binascii.Error, ValueError) as error:
         raise InspectorError("The picture's data URL is damaged.") from error
 
 
-def _read(data: bytes) -> "Image.Image":
+def _read(data: bytes) -> Image.Image:
     from PIL import Image
     from pillow_heif import register_heif_opener
 
@@ -63,7 +63,7 @@ def _read(data: bytes) -> "Image.Image":
         raise InspectorError(f"Not a readable picture. Use {', '.join(FORMATS)}.") from error
 
 
-def _upright(picture: "Image.Image") -> "Image.Image":
+def _upright(picture: Image.Image) -> Image.Image:
     from PIL import Image, ImageOps
 
     picture = ImageOps.exif_transpose(picture)

@@ -38,7 +38,7 @@ class Channel:
             raise EOFError from error
 
 
-def start(module: str, quiet: bool = False) -> tuple["subprocess.Popen[bytes]", Channel]:
+def start(module: str, quiet: bool = False) -> tuple[subprocess.Popen[bytes], Channel]:
     # -P: a user's own json.py or regex.py in the working folder must not be imported.
     home = str(PACKAGE.parent)
     code = f"import sys; sys.path.append({home!r}); from {module} import main; main()"

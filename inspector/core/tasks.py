@@ -7,14 +7,13 @@ this way, and none of them knows of the others.
 
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from inspector.core.errors import InspectorError
 
 if TYPE_CHECKING:
     import numpy as np
 
-T = TypeVar("T")
 IDLE_SECONDS = 0.002
 
 
@@ -27,11 +26,11 @@ class AnyQuery(Protocol):
 
 
 class Reply(NamedTuple):
-    logits: "np.ndarray"  # (query.count, vocabulary)
+    logits: np.ndarray  # (query.count, vocabulary)
     seconds: float  # this query's share of the pass
 
 
-Task = Generator[Sequence[AnyQuery], Sequence[Reply], T]
+type Task[T] = Generator[Sequence[AnyQuery], Sequence[Reply], T]
 
 
 class Stop(Exception):
@@ -74,7 +73,7 @@ class Unheard(Watcher):
         self.outer.download(progress)
 
 
-class Running(Generic[T]):
+class Running[T]:
     """A task, with the queries it waits on or what it returned."""
 
     result: T
@@ -102,7 +101,7 @@ def share_pass(running: Sequence[Running[Any]]) -> Task[None]:
         each.resume([next(replies) for _ in each.queries])
 
 
-def gather(tasks: Iterable[Task[T]], width: int = 32) -> Task[list[T]]:
+def gather[T](tasks: Iterable[Task[T]], width: int = 32) -> Task[list[T]]:
     """Run tasks side by side, `width` at a time. An error in one ends them all."""
     started: list[Running[T]] = []
     active: list[Running[T]] = []
@@ -122,7 +121,7 @@ def gather(tasks: Iterable[Task[T]], width: int = 32) -> Task[list[T]]:
             each.task.close()
 
 
-def caught(task: Task[T]) -> Task[T | InspectorError]:
+def caught[T](task: Task[T]) -> Task[T | InspectorError]:
     """Hand back a refusal as a result, so that it does not end the tasks beside it."""
     try:
         return (yield from task)
@@ -130,7 +129,7 @@ def caught(task: Task[T]) -> Task[T | InspectorError]:
         return error
 
 
-def drive(task: Task[T]) -> T:
+def drive[T](task: Task[T]) -> T:
     """Run a task to its end."""
     try:
         running = Running(task)

@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from inspector.api.jobs import Job
 from inspector.core import processes
@@ -18,7 +18,6 @@ from inspector.dashboard.servers import Servers
 from inspector.dashboard.tickets import Ticket, TicketStore
 from inspector.records.case import Case
 
-T = TypeVar("T")
 AT_ONCE = 32
 AT_ONCE_EACH = 2  # so nobody's backlog is served before another's first job
 HELD_RESULTS = 24  # in memory, for each owner
@@ -46,7 +45,7 @@ class Queue:
         self._lock = threading.RLock()
         self._closed = False
 
-    def submit(
+    def submit[T](
         self, owner: str, job: Job[T], title: str = "", case: Case | None = None
     ) -> Ticket[T]:
         self.policy.check_job(job)

@@ -52,7 +52,7 @@ def main() -> None:
         _one_pass(list(running.values()))
 
 
-def _listen(channel: Channel, inbox: "queue.Queue[Begin | None]", stopping: set[str]) -> None:
+def _listen(channel: Channel, inbox: queue.Queue[Begin | None], stopping: set[str]) -> None:
     try:
         while True:
             message = channel.receive()

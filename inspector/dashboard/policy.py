@@ -36,9 +36,7 @@ class Policy:
     waiting_jobs: int = 32
 
     @classmethod
-    def for_a_room(
-        cls, code: str, models: tuple[str, ...], endpoint: str | None = None
-    ) -> "Policy":
+    def for_a_room(cls, code: str, models: tuple[str, ...], endpoint: str | None = None) -> Policy:
         return cls(
             code,
             models or (DEFAULT_MODEL,),

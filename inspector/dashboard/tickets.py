@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter
 
@@ -25,7 +25,6 @@ from inspector.records.answers import TextCheck
 from inspector.records.case import Case
 from inspector.records.trace import Attempt, Record
 
-T = TypeVar("T")
 State = Literal["queued", "running", "cut"] | Ending  # cut: the server ended before the job did
 KEPT_TICKETS = 200  # of each owner
 KEPT_BYTES = 200_000_000
@@ -39,7 +38,7 @@ create index if not exists tickets_by_owner on tickets (owner);
 
 
 @dataclass(eq=False)
-class Ticket(Generic[T]):
+class Ticket[T]:
     """One with a title is the user's own doing: it is listed while it runs, and stored."""
 
     owner: str
@@ -95,7 +94,7 @@ class TicketStore:
                 ticket.case = case and Case.from_stored(case)
                 ticket.error, plain = json.loads(zlib.decompress(result))
                 ticket.result = _result(plain)
-            except (InspectorError, ValueError, zlib.error):
+            except InspectorError, ValueError, zlib.error:
                 ticket.state, ticket.error = "failed", "The stored result is damaged. Run it again."
             ticket.ended.set()
             return ticket

@@ -31,7 +31,7 @@ def score_options(
     found = yield from gather(_whole(writer, prefix, spelling, endings) for _, spelling in every)
     scores = np.bincount([index for index, _ in every], found)
     shares = yield from _masked_shares(writer, enforcer, prefix, plan)
-    options = map(Option, plan.labels, scores.tolist(), shares)
+    options = map(Option, plan.labels, scores.tolist(), shares, strict=True)
     return Options(plan.step, plan.path, plan.labels[plan.chosen], tuple(options))
 
 

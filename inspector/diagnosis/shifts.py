@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from inspector.core.files import to_json
 from inspector.core.json_paths import JsonPath, format_path, without_indices
 from inspector.diagnosis.contents import Contents, contents_of
 from inspector.diagnosis.diagnosed import Diagnosed
 
-T = TypeVar("T")
 Z = 1.96
 MISSING = "(absent)"
 
@@ -38,7 +37,7 @@ class Share:
             1.0, max(p, (middle + spread) / scale)
         )
 
-    def clearly_differs(self, other: "Share") -> bool:
+    def clearly_differs(self, other: Share) -> bool:
         """Their intervals do not overlap."""
         lower, higher = sorted((self.interval, other.interval))
         return lower[1] < higher[0]
@@ -48,7 +47,7 @@ class Share:
         return f"{self.count} of {self.total} ({low:.0%} to {high:.0%})"
 
 
-class Sides(NamedTuple, Generic[T]):
+class Sides[T](NamedTuple):
     unmasked: T
     masked: T
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
@@ -37,7 +37,6 @@ TOO_HEAVY = (
     "is passed over, since it would be slow to build a table of tokens for every state of this "
     "constraint. Name it as the engine to wait for it"
 )
-T = TypeVar("T")
 # A rerun need not wait out the limit again.
 _failed: LRUCache[tuple[str, Rules], Attempt] = LRUCache(64)
 _heavy: LRUCache[tuple[Rules, int, float], bool] = LRUCache(64)
@@ -94,7 +93,7 @@ class Masks:
         size = self.vocabulary.size
         return np.unpackbits(packed, count=size, bitorder="little").view(bool), seconds
 
-    def ask(self, function: Callable[..., T], *arguments: Any) -> Task[T]:
+    def ask[T](self, function: Callable[..., T], *arguments: Any) -> Task[T]:
         topic = (self.vocabulary.digest, self.rules)
         return sandbox.call(
             function,

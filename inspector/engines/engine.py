@@ -37,7 +37,7 @@ class Matcher(Protocol):
     def mask(self) -> Any:
         """A buffer of bits, the lowest first: 1 where the token is allowed next."""
 
-    def advance(self, token: int) -> "Matcher": ...
+    def advance(self, token: int) -> Matcher: ...
 
 
 class Engine(Protocol):

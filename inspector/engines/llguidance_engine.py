@@ -13,7 +13,7 @@ class LlguidanceEngine:
         stops = list(vocabulary.stop_tokens)
         self.tokenizer = LLTokenizer(vocabulary.tokenizer_json, eos_token=stops)
 
-    def compile(self, rules: Rules) -> "LlguidanceMatcher":
+    def compile(self, rules: Rules) -> LlguidanceMatcher:
         constraint = rules.constraint
         if constraint.kind == "schema":
             options: Any = None
@@ -44,12 +44,12 @@ class LlguidanceMatcher:
         self.checked()
         return bits
 
-    def advance(self, token: int) -> "LlguidanceMatcher":
+    def advance(self, token: int) -> LlguidanceMatcher:
         matcher = self.matcher.deep_copy()
         matcher.consume_token(token)
         return LlguidanceMatcher(matcher).checked()
 
-    def checked(self) -> "LlguidanceMatcher":
+    def checked(self) -> LlguidanceMatcher:
         if self.matcher.is_error():  # it never raises
             message = self.matcher.get_error().partition("<state>")[0]
             raise ValueError("no text fits from here" if "NoExtension" in message else message)

@@ -38,7 +38,7 @@ class FormatEnforcerEngine:
             vocab_size=self.size,
         )
 
-    def compile(self, rules: Rules) -> "FormatEnforcerMatcher":
+    def compile(self, rules: Rules) -> FormatEnforcerMatcher:
         constraint = rules.constraint
         is_schema = constraint.kind == "schema"
         parser = (
@@ -67,9 +67,9 @@ class FormatEnforcerMatcher:
     def after(
         cls,
         enforcer: TokenEnforcer,
-        parent: "FormatEnforcerMatcher | None",
+        parent: FormatEnforcerMatcher | None,
         tokens: tuple[int, ...],
-    ) -> "FormatEnforcerMatcher":
+    ) -> FormatEnforcerMatcher:
         # Left alone, the enforcer keeps a list of allowed tokens for every prefix it ever saw.
         enforcer.prefix_states = {parent.tokens: parent.state} if parent else {}
         allowed = np.zeros(enforcer.vocab_size, bool)
@@ -81,5 +81,5 @@ class FormatEnforcerMatcher:
     def mask(self) -> np.ndarray:
         return self.bits
 
-    def advance(self, token: int) -> "FormatEnforcerMatcher":
+    def advance(self, token: int) -> FormatEnforcerMatcher:
         return FormatEnforcerMatcher.after(self.enforcer, self, (*self.tokens, token))

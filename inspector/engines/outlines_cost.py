@@ -28,7 +28,7 @@ State = tuple[int, ...]  # nodes, the preferred first
 
 
 class Repeat(NamedTuple):
-    body: "Tree"
+    body: Tree
     least: int
     most: int | None
 

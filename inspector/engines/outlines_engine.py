@@ -33,7 +33,7 @@ class OutlinesEngine:
         self.words = max(vocabulary.size, tokenizer.get_vocab_size()) // 32 + 1
         self.characters = frozenset("".join(spellings))
 
-    def compile(self, rules: Rules) -> "OutlinesMatcher":
+    def compile(self, rules: Rules) -> OutlinesMatcher:
         pattern = self.pattern_of(rules)
         try:
             index = Index(pattern, self.vocabulary)
@@ -93,5 +93,5 @@ class OutlinesMatcher:
     def mask(self) -> np.ndarray:
         return self.walker.mask_after(self.tokens)
 
-    def advance(self, token: int) -> "OutlinesMatcher":
+    def advance(self, token: int) -> OutlinesMatcher:
         return OutlinesMatcher(self.walker, (*self.tokens, token))

@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from queue import SimpleQueue
 from signal import Signals
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
@@ -28,7 +28,6 @@ from inspector.core.tasks import Task
 from inspector.engines.engine import Vocabulary
 from inspector.engines.worker import Began, Failure, Work
 
-T = TypeVar("T")
 LIMIT_SECONDS = 10.0  # of CPU time, over all the threads of a process
 LIMIT_BYTES = 1_500_000_000
 LOADING_SECONDS = 180.0  # of CPU time too
@@ -84,7 +83,7 @@ class Interrupted(InspectorError):
 class Request:
     topic: Hashable
     work: Work
-    future: "Future[Any]" = field(default_factory=Future)
+    future: Future[Any] = field(default_factory=Future)
     since: float = field(default_factory=time.monotonic)
     began: float | None = None  # the process's CPU time, once it has loaded what the work needs
     first_seen: float | None = None  # its CPU time when the request was first watched
@@ -135,7 +134,7 @@ class Worker:
                 # The watching thread may have had no turn while the limit was passed.
                 if request.has_worked(QUICK_SECONDS):
                     request.ending = request.ending or self._limit_passed(request)
-            except (EOFError, OSError, psutil.Error):
+            except EOFError, OSError, psutil.Error:
                 request.ending = request.ending or self._why_gone()
             if request.ending:
                 self.kill()
@@ -193,7 +192,7 @@ _workers: list[Worker] = []
 _choosing = threading.Lock()
 
 
-def call(
+def call[T](
     function: Callable[..., T],
     *arguments: Any,
     topic: Hashable = None,

@@ -17,7 +17,7 @@ def few_matches(pattern: str, limit: int) -> Task[list[str]]:
     if (pattern, limit) not in _matches:
         try:
             _matches[pattern, limit] = yield from sandbox.call(finite_strings, pattern, limit)
-        except (sandbox.Refused, sandbox.LimitReached):
+        except sandbox.Refused, sandbox.LimitReached:
             _matches[pattern, limit] = []
     return _matches[pattern, limit]
 

@@ -21,7 +21,7 @@ class XgrammarEngine:
         self.compiler = xgrammar.GrammarCompiler(info, cache_limit_bytes=2**27)
         self.size = vocabulary.size
 
-    def compile(self, rules: Rules) -> "XgrammarMatcher":
+    def compile(self, rules: Rules) -> XgrammarMatcher:
         constraint = rules.constraint
         if constraint.kind == "schema":
             compiled = self.compiler.compile_json_schema(
@@ -52,7 +52,7 @@ class XgrammarMatcher:
         self.matcher.fill_next_token_bitmask(words)
         return words.numpy()
 
-    def advance(self, token: int) -> "XgrammarMatcher":
+    def advance(self, token: int) -> XgrammarMatcher:
         matcher = self.matcher.fork()
         if not matcher.accept_token(token):
             raise ValueError(f"it allowed token {token}, and then did not accept it")

@@ -86,5 +86,5 @@ def _object_in(path: Path) -> dict[str, Any]:
     """Empty for a missing or damaged file, which transformers reports when it comes to load it."""
     try:
         return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}

@@ -94,7 +94,7 @@ def not_causal(name: str) -> InspectorError:
 def loading(name: str) -> Iterator[None]:
     try:
         yield
-    except (InspectorError, Stop):
+    except InspectorError, Stop:
         raise
     except Exception as error:  # a damaged folder fails in many ways, in several libraries
         cause = first_sentences(str(error)) or type(error).__name__

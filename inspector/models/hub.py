@@ -30,6 +30,7 @@ DECISIVE = [
     "added_tokens.json",
     "chat_template.*",
 ]
+LONGEST_WAIT_SECONDS = 86_400
 REVISION_FILE = "revision"
 
 
@@ -129,7 +130,7 @@ def _cached(name: str) -> Path | None:
 
     try:
         folder = Path(_snapshot(name, DECISIVE, local_files_only=True))
-    except (errors.LocalEntryNotFoundError, errors.HFValidationError):
+    except errors.LocalEntryNotFoundError, errors.HFValidationError:
         return None
     return folder if contents.has_settings(folder) else None
 
@@ -146,9 +147,7 @@ def _is_listed(name: str) -> bool:
 
 def _sizes_online(name: str) -> dict[str, int]:
     with _explained(name):
-        listed = huggingface_hub.snapshot_download(
-            name, dry_run=True, tqdm_class=_reporting("", Watcher())
-        )
+        listed = _snapshot_download(name, dry_run=True, tqdm_class=_reporting("", Watcher()))
     return {file.filename: file.file_size or 0 for file in listed}
 
 
@@ -168,9 +167,15 @@ def _download(name: str, patterns: list[str], watcher: Watcher) -> Path:
 
 
 def _snapshot(name: str, patterns: list[str], **options: Any) -> str:
-    return huggingface_hub.snapshot_download(
-        name, allow_patterns=patterns, ignore_patterns="*/*", **options
-    )
+    return _snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*", **options)
+
+
+def _snapshot_download(name: str, **options: Any) -> Any:
+    from huggingface_hub import constants
+
+    # Behind a mirror this may be set to decades, and connecting with that overflows in httpcore2.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_SECONDS)
+    return huggingface_hub.snapshot_download(name, **options)
 
 
 def _reporting(name: str, watcher: Watcher) -> Any:

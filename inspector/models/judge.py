@@ -23,7 +23,7 @@ RETRY_SECONDS = 30  # with no network, a suite's rows must not each wait for a d
 
 @dataclass(frozen=True)
 class PendingClaim:
-    network: "Judge"
+    network: Judge
     claim: Claim
 
 

@@ -11,7 +11,7 @@ class Network(Protocol):
     spare_tokens: int  # how many guessed tokens a row can add to a pass at little cost
     prompt_chunk: int  # a longer prompt is read in parts, so that other work gets its turn
 
-    def logits(self, queries: Sequence["Query"]) -> list[np.ndarray]:
+    def logits(self, queries: Sequence[Query]) -> list[np.ndarray]:
         """One float32 array (count, vocabulary) per query. Caching is the network's business."""
 
 

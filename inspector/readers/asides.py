@@ -22,7 +22,7 @@ def asides(rows: Sequence[Cells], needed: Sequence[str]) -> Iterator[tuple[int, 
     used = set(map(column_key, needed))
     filled = [{name: cell.strip() for name, cell in row.items() if cell.strip()} for row in rows]
     have_input = [any(column_key(name) in used for name in cells) for cells in filled]
-    labels = list(map(_label_of, filled, have_input))
+    labels = list(map(_label_of, filled, have_input, strict=True))
     foot = len(rows)  # from here on, every row has a label
     while foot > max(0, len(rows) - FOOT_ROWS) and labels[foot - 1]:
         foot -= 1

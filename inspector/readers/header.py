@@ -47,7 +47,7 @@ class Header(NamedTuple):
     def has_number(self) -> bool:
         return any(map(_is_number, self.names))
 
-    def is_short_for(self, other: "Header") -> bool:
+    def is_short_for(self, other: Header) -> bool:
         """As a title is, which a spreadsheet pads with empty cells."""
         return len(self.names) < len(other.names) or not self.names[-1]
 

@@ -44,7 +44,7 @@ def _is_a_program(text: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             statements = ast.parse(text).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         return False
     return any(
         isinstance(node, ast.Call | ast.ClassDef)
@@ -58,7 +58,7 @@ def is_json_lines(text: str) -> bool:
     lines = text.strip().split("\n", 1)
     try:
         is_whole = len(lines) > 1 and isinstance(json.loads(lines[0]), dict)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return is_whole and lines[1].lstrip().startswith("{")
 

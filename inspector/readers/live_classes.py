@@ -74,7 +74,7 @@ def _source_of(model: Any) -> str | None:
         if not is_defined_once(text, model.__name__):
             return None
         keys = schema_keys(text, model.__name__)
-    except (OSError, TypeError, KeyError, AttributeError, InspectorError):
+    except OSError, TypeError, KeyError, AttributeError, InspectorError:
         return None
     return keys["schema_source"] if keys["schema"] == files.adapter(model).json_schema() else None
 

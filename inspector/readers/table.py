@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from inspector.core import files
 from inspector.core.errors import InspectorError
@@ -28,7 +28,6 @@ from inspector.readers.header import (
 from inspector.readers.markdown import unfenced
 from inspector.records.settings import MAX_PROMPT_CHARACTERS
 
-T = TypeVar("T")
 MAX_ROWS = 100_000
 COMMENT = "(?:#|//)"  # starts a line that JSON Lines skips
 WESTERN = "windows-1252"  # of Excel's plain "CSV"
@@ -297,7 +296,7 @@ def _as_typed(value: Any) -> str:
     return str(value) if isinstance(value, Numeral) else files.to_json(value)
 
 
-def _limited(records: Iterable[T]) -> list[T]:
+def _limited[T](records: Iterable[T]) -> list[T]:
     listed = list(islice(records, MAX_ROWS + 1))
     if len(listed) > MAX_ROWS:
         raise InspectorError(f"The table has over {MAX_ROWS:,} rows. Check a sample of them.")

@@ -42,7 +42,7 @@ class Case(Judging, Sampling, Serving, ModelSettings, Enforcement, Conversation,
     """Its keys stand in the reverse order of these groups."""
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Case":
+    def from_dict(cls, data: Mapping[str, Any]) -> Case:
         """Check plain data and make a case of it. Also takes `messages` and `any_json`."""
         fields = {key: value for key, value in data.items() if value is not None}
         files.check_version(fields.pop("version", FORMAT_VERSION), FORMAT_VERSION, "case")
@@ -68,7 +68,7 @@ class Case(Judging, Sampling, Serving, ModelSettings, Enforcement, Conversation,
         return case
 
     @classmethod
-    def from_stored(cls, data: Mapping[str, Any]) -> "Case":
+    def from_stored(cls, data: Mapping[str, Any]) -> Case:
         """For data from a file or a paste, whose address the user did not choose."""
         return cls.from_dict({**data, "endpoint_offered": True})
 
@@ -97,7 +97,7 @@ class Case(Judging, Sampling, Serving, ModelSettings, Enforcement, Conversation,
         else:
             files.write_text(path, self.to_yaml())
 
-    def replace(self, **changes: Any) -> "Case":
+    def replace(self, **changes: Any) -> Case:
         """A checked copy. A new constraint takes the old one's place."""
         return Case.from_dict(self.changed(changes))
 
@@ -119,7 +119,7 @@ class Case(Judging, Sampling, Serving, ModelSettings, Enforcement, Conversation,
         is_chosen = self.endpoint_offered and self.endpoint in addresses
         return dataclasses.replace(self, endpoint_offered=False) if is_chosen else self
 
-    def unlabelled(self) -> "Case":
+    def unlabelled(self) -> Case:
         return dataclasses.replace(self, name="", note="")
 
     @property

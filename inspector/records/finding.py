@@ -35,7 +35,7 @@ class Kind(StrEnum):
     PENALTY = "penalty", "a penalty changed a value"
     SAMPLER = "sampler", "the server's default sampler changed a value"
 
-    def __new__(cls, name: str, happened: str = "") -> "Kind":
+    def __new__(cls, name: str, happened: str = "") -> Kind:
         kind = str.__new__(cls, name)
         kind._value_, kind.happened = name, happened
         return kind

@@ -23,7 +23,7 @@ class Pasted:
     address: str = ""  # only ever offered
     gaps: tuple[str, ...] = ()  # what of the paste is not in the body, in sentences
 
-    def unconstrained(self) -> "Pasted":
+    def unconstrained(self) -> Pasted:
         return dataclasses.replace(self, body=without_constraint(self.body))
 
 

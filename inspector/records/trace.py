@@ -153,10 +153,10 @@ class Record:
     validation: Validation = Validation()
     evidence: Evidence | None = None  # None: not probed
     seconds: float = 0.0
-    other_beams: tuple["Record", ...] = ()
+    other_beams: tuple[Record, ...] = ()
 
     @classmethod
-    def of(cls, record: "Record") -> Self:
+    def of(cls, record: Record) -> Self:
         """The same run, as this class."""
         fields = record.__getstate__()
         fields["other_beams"] = tuple(map(cls.of, record.other_beams))

@@ -102,7 +102,7 @@ def expectations(cells: Mapping[str, str], fields: Mapping[str, JsonPath | None]
 def _container(cell: str) -> Any:
     try:
         return json.loads(cell) if cell.startswith(("{", "[")) else None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -4,7 +4,7 @@ import json
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from inspector.core import files
 from inspector.core.database import transaction
@@ -15,7 +15,6 @@ from inspector.records import trace_file
 from inspector.suite.plan import Pin
 from inspector.suite.row import Row
 
-T = TypeVar("T")
 MAX_BYTES = 1_000_000_000
 SPARED_SECONDS = 6 * 3600  # what was used this lately is never pruned: its suite may still run
 # `entries` is kept narrow, since a suite touches all of its own on every run.
@@ -93,10 +92,10 @@ class RowStore:
             )
 
 
-def _record(kind: type[T], summary: bytes, **more: Any) -> T | None:
+def _record[T](kind: type[T], summary: bytes, **more: Any) -> T | None:
     try:
         return files.build(kind, json.loads(summary) | more)
-    except (InspectorError, ValueError, TypeError):
+    except InspectorError, ValueError, TypeError:
         return None
 
 

@@ -134,7 +134,7 @@ def _run_row(
         # As if it had run alone: with the engines that refused before the pinned one.
         trace = dataclasses.replace(trace, attempts=attempts or trace.attempts)
         return summary_of(trace), trace_file.dumps(trace).encode()
-    except (Stop, Unavailable):
+    except Stop, Unavailable:
         raise
     except InspectorError as error:
         return {"error": str(error)}, None

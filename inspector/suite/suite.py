@@ -75,7 +75,7 @@ class Suite:
     def can_meet(self, rule: Accept) -> bool:
         return not all(rule.stray_in(case) for case in self.cases.values())
 
-    def with_cases(self, case: Case, variants: Mapping[str, Case]) -> "Suite":
+    def with_cases(self, case: Case, variants: Mapping[str, Case]) -> Suite:
         """A rule for a field that only the former cases had goes with them."""
         changed = dataclasses.replace(self, case=case, variants=variants)
         kept = (rule for rule in self.accept if changed.can_meet(rule) or not self.can_meet(rule))

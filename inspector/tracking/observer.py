@@ -46,7 +46,7 @@ class _Node:
     step: Step
     position: Position | None  # kept only on request: it holds whole-vocabulary arrays
     last: bool
-    children: dict[int, "_Node"] = field(default_factory=dict)
+    children: dict[int, _Node] = field(default_factory=dict)
 
 
 # Under beams a group is one prompt, whose rows change places. Otherwise it is one row.

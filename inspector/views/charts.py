@@ -66,7 +66,7 @@ def panel_titles(*titles: tuple[float, str]) -> list[Spec]:
     ]
 
 
-def figure(built: Spec) -> "Figure":
+def figure(built: Spec) -> Figure:
     from plotly.graph_objects import Figure
 
     return Figure(built, _validate=False)

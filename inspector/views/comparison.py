@@ -75,7 +75,7 @@ def traces_of(results: Results) -> dict[str, Diagnosed]:
     return {name: each for name, each in results.items() if isinstance(each, Diagnosed)}
 
 
-def comparison_table(traces: Traces) -> "pd.DataFrame":
+def comparison_table(traces: Traces) -> pd.DataFrame:
     rows = [*differences(traces), *outputs(traces), *measures(traces)]
     cells = [[str(cell) for cell in row.cells] for row in rows]
     return frame(cells, index=[row.name for row in rows], columns=list(traces))

@@ -36,7 +36,7 @@ HEATMAP_STEPS = 24
 HEATMAP_TOKENS = 26
 
 
-def bars(trace: Diagnosed, step: int, *, top: int = 10, log: bool = False) -> "Figure":
+def bars(trace: Diagnosed, step: int, *, top: int = 10, log: bool = False) -> Figure:
     return figure(bars_spec(trace, step, top=top, log=log))
 
 

@@ -28,7 +28,7 @@ def asset(name: str) -> Markup:
 
 
 @cache
-def templates() -> "jinja2.Environment":
+def templates() -> jinja2.Environment:
     import jinja2
 
     environment = jinja2.Environment(

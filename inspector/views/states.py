@@ -55,7 +55,7 @@ class Walk:
         return self.automaton.walk(self._characters(token), self.state) or ()
 
     def rows(self) -> list[list[str]]:
-        """The likeliest tokens that are allowed, the likeliest others, and the one that was written."""
+        """The likeliest allowed tokens, the likeliest others, and the one that was written."""
         step = self.trace.steps[self.step]
         others = [each for each in step.candidates if not each.allowed][:BLOCKED_ROWS]
         allowed = [each for each in step.candidates if each.allowed][:ALLOWED_ROWS]

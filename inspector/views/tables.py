@@ -44,7 +44,7 @@ REPORTED_LABELS = {
 LOOKED_UP = ("Step", "Token", "Rank", "Before mask", "After mask")
 
 
-def frame(rows: Any, **options: Any) -> "pd.DataFrame":
+def frame(rows: Any, **options: Any) -> pd.DataFrame:
     import pandas as pd  # half a second, which the first screen and most commands do without
 
     return pd.DataFrame(rows, **options)
@@ -95,7 +95,7 @@ def _has_a_leader(step: Step) -> bool:
 
 
 def _as_reported(row: dict[str, Any]) -> dict[str, Any]:
-    """Figures from an unknown side of the mask are neither p nor q, and get columns of their own."""
+    """Figures from an unknown side of the mask are neither p nor q, so have their own columns."""
     reported = {
         "reported_score": row["generated_score"],
         "top_reported_token": row["leading_token"],
@@ -149,11 +149,11 @@ def has_wide_gap(row: Mapping[str, Any], threshold: float = GAP_THRESHOLD) -> bo
     return row["gap"] is not None and row["gap"] > threshold
 
 
-def step_table(trace: Diagnosed) -> "pd.DataFrame":
+def step_table(trace: Diagnosed) -> pd.DataFrame:
     return frame(step_rows(trace))
 
 
-def field_table(trace: Diagnosed) -> "pd.DataFrame":
+def field_table(trace: Diagnosed) -> pd.DataFrame:
     with_ends = has_bounds(trace)
     rows = []
     for row in field_rows(trace):
@@ -164,7 +164,7 @@ def field_table(trace: Diagnosed) -> "pd.DataFrame":
     return frame(rows)
 
 
-def lookup_table(found: Sequence[LookedUp], first_step: int) -> "pd.DataFrame":
+def lookup_table(found: Sequence[LookedUp], first_step: int) -> pd.DataFrame:
     return frame(
         {
             "step": step,
@@ -198,7 +198,7 @@ def _after_the_mask(each: LookedUp) -> str:
     return percent(each.constrained_score) if each.allowed else "✕ blocked"
 
 
-def acceptance_table(check: TextCheck) -> "pd.DataFrame":
+def acceptance_table(check: TextCheck) -> pd.DataFrame:
     rows = []
     for each in check.engines:
         blocked = each.blocked_step is not None
@@ -227,7 +227,7 @@ def _engine_says(answer: Acceptance, valid: bool | None) -> str:
 
 def disagreement_table(
     trace: Diagnosed, step: int, says: Mapping[str, list[bool] | str]
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """The likeliest tokens that one engine allows and another blocks."""
     masks = {engine: mask for engine, mask in says.items() if isinstance(mask, list)}
     rows = [
@@ -239,7 +239,7 @@ def disagreement_table(
     return frame(rows[:DISAGREEING_ROWS])
 
 
-def to_csv(table: "pd.DataFrame") -> str:
+def to_csv(table: pd.DataFrame) -> str:
     """To be saved as UTF-8. It starts with a byte order mark, without which Excel misreads it.
 
     A text that a spreadsheet would run as a formula gets a leading apostrophe.

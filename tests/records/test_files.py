@@ -29,7 +29,7 @@ def holds_all_of(new, old):
     if isinstance(old, dict):
         return all(key in new and holds_all_of(new[key], old[key]) for key in old)
     if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds_all_of, new, old))
+        return len(new) == len(old) and all(map(holds_all_of, new, old, strict=True))
     return new == old
 
 

@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from html import escape
-from typing import TypeVar
 
 from inspector.core.bounds import Bounds
 from inspector.core.errors import InspectorError
@@ -22,7 +21,6 @@ from inspector.views.tokens import inert, label
 _FIGURE = re.compile(r"\{\{([^{}]+)\}\}")
 _HALF_A_FIGURE = re.compile(r"\{\{|\{[\w-]++\.[^{}]++\}\}")
 _SLOT = "\0"  # `inert` leaves none in the text
-T = TypeVar("T")
 RARE = 0.001
 _NAME = re.compile(r"([\w-]+)\.(?:(\d{1,6})\.)?(\w+)(?: (.+))?")
 
@@ -126,7 +124,7 @@ def _of_step(trace: Diagnosed, index: int, subject: str | None) -> dict[str, Cal
     }
 
 
-def _one_of(known: Mapping[str, T], name: str, what: str) -> T:
+def _one_of[T](known: Mapping[str, T], name: str, what: str) -> T:
     if name not in known:
         raise InspectorError(f"no {what} '{name}'. There are: {', '.join(list(known)[:12])}.")
     return known[name]

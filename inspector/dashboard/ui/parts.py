@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 from cachetools import LRUCache
@@ -19,7 +19,6 @@ from inspector.views.charts import CONFIG, Spec, figure
 from inspector.views.pieces import piece, streaming_strip
 from inspector.views.tokens import inert
 
-T = TypeVar("T")
 QUICK_SECONDS = 0.6  # a job that ends this soon is shown at once, with no progress before it
 POLL_SECONDS = 0.5
 STREAMED_TOKENS = 120
@@ -77,7 +76,7 @@ def finished(ticket: Ticket[Any] | None) -> bool:
     return ticket.state == "done"
 
 
-def result_of(ticket: Ticket[T] | None) -> T | None:
+def result_of[T](ticket: Ticket[T] | None) -> T | None:
     return ticket.result if ticket and finished(ticket) else None
 
 
@@ -89,7 +88,7 @@ def status_of(ticket: Ticket[Any]) -> str:
     return f"{ticket.stage}… {counted(len(ticket.tokens), 'token') if ticket.tokens else ''}"
 
 
-def answer_to(key: str, job: Job[T]) -> T | None:
+def answer_to[T](key: str, job: Job[T]) -> T | None:
     """The result of a job that needs no button. One that failed is tried again the next time."""
     visit = current()
     asked = st.session_state.setdefault("answers", LRUCache(HELD_ANSWERS))

@@ -4,7 +4,7 @@ import dataclasses
 import secrets
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -28,7 +28,6 @@ from inspector.records.case import Case
 from inspector.records.settings import Ruling
 from inspector.suite.plan import digest
 
-T = TypeVar("T")
 FIRST_RUN = "decimal-in-integer"
 INSPECT = DASHBOARD / "pages" / "inspect_run.py"
 KEPT_KEYS = 100  # of the jobs whose results this tab can show
@@ -175,7 +174,7 @@ class Visit(Tab):
         self.change("your ruling", rulings=rulings)
         return True
 
-    def start(self, job: Job[T], key: str | None = None, case: Case | None = None) -> Ticket[T]:
+    def start[T](self, job: Job[T], key: str | None = None, case: Case | None = None) -> Ticket[T]:
         """It takes the place of this tab's job with `key`. `case` is the one to name with it."""
         self.draft.end_typing()
         if self._last_started and self._last_started[:2] == (job, key):
@@ -221,7 +220,7 @@ class Visit(Tab):
         st.switch_page(INSPECT, query_params=query)
 
 
-def memo(name: str, version: object, make: Callable[[], T]) -> T:
+def memo[T](name: str, version: object, make: Callable[[], T]) -> T:
     """Made once for each version, and kept for this tab until the next, so a click is quick."""
     held = st.session_state.get(name)
     if held is None or not (held[0] is version or held[0] == version):

@@ -27,11 +27,11 @@ class Judged:
     is_p: bool = True  # False where the figures may be from either side of the mask
 
     @classmethod
-    def unmasked(cls, position: Position) -> "Judged":
+    def unmasked(cls, position: Position) -> Judged:
         return cls(position, ["1"] * len(position.listed), masked=False, log_allowed_mass=0.0)
 
     @classmethod
-    def unknown(cls, position: Position) -> "Judged":
+    def unknown(cls, position: Position) -> Judged:
         return cls(position, ["?"] * len(position.listed))
 
     @property

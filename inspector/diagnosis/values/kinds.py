@@ -50,7 +50,7 @@ class Cues(NamedTuple):
     description: str = ""
 
     @classmethod
-    def of(cls, field: Field) -> "Cues":
+    def of(cls, field: Field) -> Cues:
         options = tuple(plain(text_of(option)) for option in field.options)
         return cls(tuple(split_words(field.key)), options, field.format, field.description)
 

@@ -51,7 +51,7 @@ class Source:
         agreeing = self._cover(span for span, _ in judged if span not in unlike)
         return self._outermost(span for span in unlike if not any(agreeing[slice(*span)]))
 
-    def without_options(self, options: Iterable[Any]) -> "Source":
+    def without_options(self, options: Iterable[Any]) -> Source:
         """With lists of the options blanked out, because such a list supports none of them."""
         cues = Cues.of(Field(options=tuple(options)))
         if cues.options not in self._blanked:

@@ -169,7 +169,7 @@ def _line(source: str, target: str) -> tuple[Decimal, Decimal] | None:
 
     try:
         zero, one = (_registry().Quantity(x, name(source)).m_as(name(target)) for x in (0.0, 1.0))
-    except (pint.PintError, ValueError, TypeError):
+    except pint.PintError, ValueError, TypeError:
         return None
     return Decimal(f"{one - zero:.12g}"), Decimal(f"{zero:.12g}")
 

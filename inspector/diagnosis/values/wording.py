@@ -45,7 +45,7 @@ class Numeral(str):
 
 
 @cache
-def pattern(source: str) -> "regex.Pattern[str]":
+def pattern(source: str) -> regex.Pattern[str]:
     """Compiles on first use, which keeps the import quick."""
     import regex
 

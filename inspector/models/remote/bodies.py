@@ -31,7 +31,7 @@ class Request:
         """A prompt's text or ids do not hold a picture, so nothing can be continued from them."""
         return _has_key(self.body, _MEDIA, within=(*PROMPT_KEYS, "content"))
 
-    def unconstrained(self) -> "Request":
+    def unconstrained(self) -> Request:
         return Request(self.route, without_constraint(self.body), self.gaps)
 
     def watched(self, listed: int) -> Body:
@@ -158,7 +158,7 @@ def _replaced(body: Body, old: Any, new: Any) -> Body | None:
 def _parsed(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

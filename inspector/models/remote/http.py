@@ -122,7 +122,7 @@ def _asked_pause(response: _Response) -> float:
         if asked.replace(".", "", 1).isdecimal():
             return float(asked)
         return parsedate_to_datetime(asked).timestamp() - time.time()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0.0
 
 
@@ -154,7 +154,7 @@ def _read(response: _Response, address: str, path: str, key: str) -> Any:
 def _parsed(response: _Response, url: str) -> Any:
     try:
         return json.loads(response.content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         message = f"{url} did not answer with whole JSON. Is it an inference server?"
         if re.match(rb'\s*(data:|event:|: |\{.*\}\r?\n\{")', response.content):
             message = f"{url} answered with a stream, though it was asked for one whole reply."
@@ -171,7 +171,7 @@ def _without_key(words: str, key: str) -> str:
 def _words_of(content: bytes) -> str:
     try:
         said = json.loads(content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         text = content.decode(errors="replace")
         return "" if text.lstrip().startswith("<") else text  # a proxy's page says nothing
     for key in ("error", "detail", "message"):
@@ -192,7 +192,7 @@ def _once(address: str, path: str, body: bytes | None, key: str, seconds: float)
 
 
 async def _send(
-    client: "httpx2.AsyncClient",
+    client: httpx2.AsyncClient,
     address: str,
     path: str,
     body: bytes | None,
@@ -232,13 +232,13 @@ def _status(status: int, content: bytearray) -> int:
         return status
     try:
         code = json.loads(content)["error"]["code"]
-    except (ValueError, RecursionError, KeyError, TypeError):
+    except ValueError, RecursionError, KeyError, TypeError:
         return status
     return code if code in range(400, 600) else status
 
 
 @cache
-def _client(is_secure: bool) -> "httpx2.AsyncClient":
+def _client(is_secure: bool) -> httpx2.AsyncClient:
     import httpx2
 
     return httpx2.AsyncClient(

@@ -17,7 +17,7 @@ class Token(NamedTuple):
     special: bool = False
 
     @classmethod
-    def named(cls, text: str, id: int | None = None) -> "Token":
+    def named(cls, text: str, id: int | None = None) -> Token:
         return cls(text.encode(errors="replace"), id, bool(_SPECIAL.fullmatch(text)))
 
     @property
@@ -29,7 +29,7 @@ class Token(NamedTuple):
         """It holds part of a character, whose bytes the server left out."""
         return not self.special and (not self.piece or LOST in self.piece)
 
-    def is_same(self, other: "Token") -> bool:
+    def is_same(self, other: Token) -> bool:
         if self.id is not None and other.id is not None:
             return self.id == other.id
         return self.piece == other.piece and not self.is_partial
@@ -65,7 +65,7 @@ class Position:
         """Whether another token was likelier."""
         return bool(self.listed) and (self.logprob is None or self.logprob < self.listed[0].logprob)
 
-    def written_as(self, token: Token) -> "Position":
+    def written_as(self, token: Token) -> Position:
         """With its token's true bytes, in the list too."""
         listed, place = list(self.listed), self.place
         if token.id is None:
@@ -95,7 +95,7 @@ class Context:
     prompt_tokens: tuple[int, ...] = ()
     tokens: tuple[Token, ...] = ()
 
-    def after(self, *tokens: Token) -> "Context":
+    def after(self, *tokens: Token) -> Context:
         return Context(self.prompt, self.prompt_tokens, (*self.tokens, *tokens))
 
     @property

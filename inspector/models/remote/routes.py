@@ -30,7 +30,7 @@ class Route:
         given = [key for key in spellings if key in self.settings(body)] or [self.length_key]
         return merged(body, self.setting(**dict.fromkeys(given, length)))
 
-    def asking_also(self, **more: Any) -> "Route":
+    def asking_also(self, **more: Any) -> Route:
         return dataclasses.replace(self, watching=lambda listed: self.watching(listed) | more)
 
 

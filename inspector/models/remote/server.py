@@ -157,7 +157,7 @@ class Server:
         yield from ()
         return Output("", finished=False)
 
-    def score(self, context: Context, tokens: Sequence[Token]) -> Task["Scores | None"]:
+    def score(self, context: Context, tokens: Sequence[Token]) -> Task[Scores | None]:
         """The p of given tokens, in one request. None if it has no such request."""
         yield from ()
         return None
@@ -177,9 +177,9 @@ def optional(request: Task[Any], read: Callable[[Any], Any]) -> Task[Any]:
     """None where a server, or a proxy before it, lacks that route."""
     try:
         reply = yield from request
-    except (http.Rejected, http.Denied):
+    except http.Rejected, http.Denied:
         return None
     try:
         return read(reply)
-    except (KeyError, IndexError, TypeError, AttributeError):
+    except KeyError, IndexError, TypeError, AttributeError:
         return None

@@ -57,7 +57,7 @@ def at_line(node: ast.AST) -> Iterator[None]:
     """Whatever a library makes of a user's values is that user's error, at this line."""
     try:
         yield
-    except (PlacedError, RecursionError):
+    except PlacedError, RecursionError:
         raise
     except Exception as error:
         if isinstance(error, SchemaError):
@@ -116,7 +116,7 @@ def parse(source: str) -> ast.Module:
         raise InspectorError(f"Not valid Python{place}: {error.msg}.") from None
     except ValueError:
         raise InspectorError("Not valid Python: it holds a character that is not text.") from None
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise InspectorError("The Python source nests too deeply.") from None
 
 

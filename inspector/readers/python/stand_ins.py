@@ -26,7 +26,7 @@ class UnknownDefault(list[Any]):
 def _forgiving(value: Any, handler: Any) -> Any:
     try:
         return handler(value)
-    except (ValidationError, TypeError):  # the second, when a limit meets a raw value
+    except ValidationError, TypeError:  # the second, when a limit meets a raw value
         return value
 
 

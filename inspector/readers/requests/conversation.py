@@ -127,5 +127,5 @@ def _embedded(source: Any) -> str | bytes:
     try:
         encoded = source.partition(",")[2] if source.startswith("data:") else source
         return base64.b64decode("".join(encoded.split()), validate=True)
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise InspectorError("Links and files are never opened: add it by hand.") from None

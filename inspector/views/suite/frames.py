@@ -24,7 +24,7 @@ ROW_COLUMNS = (
 )
 
 
-def rows_table(scorecard: Scorecard) -> "pd.DataFrame":
+def rows_table(scorecard: Scorecard) -> pd.DataFrame:
     """An input's column whose name is taken gets the prefix `input.`."""
     taken = (*ROW_COLUMNS, "content_pressure_min", "variant")
     rows = [
@@ -62,7 +62,7 @@ def rows_csv(result: Standings) -> str:
     return to_csv(pd.concat(tables, names=["variant"]).reset_index(level=0))
 
 
-def findings_table(scorecard: Scorecard) -> "pd.DataFrame":
+def findings_table(scorecard: Scorecard) -> pd.DataFrame:
     rows = [
         (
             g.path,
@@ -80,7 +80,7 @@ def findings_table(scorecard: Scorecard) -> "pd.DataFrame":
     return frame(rows, columns=columns)
 
 
-def pressure_table(scorecard: Scorecard) -> "pd.DataFrame":
+def pressure_table(scorecard: Scorecard) -> pd.DataFrame:
     """Empty where a row's output lacks the field. Lower bounds have `_min` after its name."""
     numbers = [row.number for row in scorecard.ran]
     rows = [
@@ -91,14 +91,14 @@ def pressure_table(scorecard: Scorecard) -> "pd.DataFrame":
     return table.add_suffix("_min") if is_lower_bound(scorecard) else table
 
 
-def accuracy_table(scorecard: Scorecard) -> "pd.DataFrame":
+def accuracy_table(scorecard: Scorecard) -> pd.DataFrame:
     rows = [
         (path, s.count, s.total, s.share, *s.interval) for path, s in scorecard.accuracy.items()
     ]
     return frame(rows, columns=["path", "correct", "scored", "accuracy", "low_95", "high_95"])
 
 
-def variants_table(result: Standings) -> "pd.DataFrame":
+def variants_table(result: Standings) -> pd.DataFrame:
     def measures(scorecard: Scorecard) -> dict[str, float | None]:
         right = scorecard.all_fields_right
         return {
@@ -116,7 +116,7 @@ def variants_table(result: Standings) -> "pd.DataFrame":
     )
 
 
-def changes_table(changes: Sequence[Change]) -> "pd.DataFrame":
+def changes_table(changes: Sequence[Change]) -> pd.DataFrame:
     rows = [
         (c.after.number, c.verdict, c.before.text, c.after.text, " ".join(c.after.faults))
         for c in changes

@@ -27,8 +27,8 @@ def heatmap_of(scorecard: Scorecard) -> Heatmap:
     rows = known[:HEATMAP_ROWS]
     totals: dict[str, float] = {}
     for row in scorecard.ran:
-        for name, pressure in row.pressure.items():
-            totals[name] = totals.get(name, 0.0) + pressure
+        for name, amount in row.pressure.items():
+            totals[name] = totals.get(name, 0.0) + amount
     kept = sorted(totals, key=totals.__getitem__, reverse=True)[:HEATMAP_FIELDS]
     marks = {
         (row.number, group.path) for group in scorecard.harmful_groups for row, _ in group.members
