@@ -3,13 +3,16 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test test-servers servers lint
+.PHONY: run test test-pages test-servers servers lint
 
 run: $(READY)
 	$(BIN)/logit-inspector $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest $(ARGS)
+
+test-pages: $(READY)
+	$(BIN)/pytest tests/browser $(ARGS)
 
 # These need llama-server and ollama: on PATH, or from `make servers`.
 test-servers: $(READY)

@@ -109,7 +109,7 @@ def fixes_for(reading: Reading, findings: Sequence[Finding], rewrite: Rewrite) -
             keeping = list(_to_request(reading, finding))
         elif unswayed := next(_unswayed(reading, finding), None):
             changing = [_together(fix, unswayed) for fix in changing]
-        needs_change = finding.source == "schema" or finding.kind in NEED_AN_EDIT
+        needs_change = finding.source in ("schema", "server") or finding.kind in NEED_AN_EDIT
         for fix in [*changing, *keeping] if needs_change else [*keeping, *changing]:
             try:
                 fixes.setdefault(fix.diff(case), fix)

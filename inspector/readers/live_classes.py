@@ -162,7 +162,9 @@ def _inside_class(kind: type) -> Iterator[Any]:
         return
     yield kind.__bases__
     for name, value in vars(kind).items():
-        is_machinery = name.startswith(("__", "_abc_")) and not inspect.isfunction(value)
+        # The function behind a class's annotations holds all of its namespace.
+        is_method = inspect.isfunction(value) and not name.startswith("__annotate")
+        is_machinery = name.startswith(("__", "_abc_")) and not is_method
         if not is_machinery or name == "__private_attributes__":
             yield from (name, value)
 

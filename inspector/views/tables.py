@@ -107,7 +107,8 @@ def _as_reported(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _flat(row: Mapping[str, Any], with_ends: bool = False) -> dict[str, Any]:
-    cells, ends = {}, {}
+    cells: dict[str, Any] = {}
+    ends: dict[str, float] = {}
     for name, cell in row.items():
         if isinstance(cell, Bounds):
             cells[name] = cell.value

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -8,9 +6,8 @@ from tests.browser.driving import chromium_path, serving
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive the tests that use it
 def browser():
-    if not (path := chromium_path()):
-        missing = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
-        missing("No Chromium on PATH. Install it, or set CHROMIUM, to run the browser tests.")
+    path = chromium_path()
+    assert path, "No Chromium on PATH. Install it, or set CHROMIUM, to run the browser tests."
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

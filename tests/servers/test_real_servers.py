@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 
 import httpx2
 import pytest
@@ -9,7 +10,7 @@ import pytest
 import inspector
 from benchmarks.diagnosis import LABELLED
 from benchmarks.inputs import TEXT, WHOLE, record
-from inspector.core.tasks import Running, Stop, Watcher, drive
+from inspector.core.tasks import Running, Stop, Watcher
 from inspector.decoding import runs
 from tests.servers.starting import MODEL
 
@@ -205,16 +206,12 @@ def test_stop_frees_the_server(llama_cpp):
     running = Running(runs.run(case, True, Watcher()))
     while not is_writing():
         running.resume([])
+        time.sleep(0.01)
     with pytest.raises(Stop):
         running.resume(Stop())
 
-    def until_idle():
-        for _ in range(300):
-            yield []
-            if not is_writing():
-                return True
-
-    assert drive(until_idle())
+    # It looks for a closed connection only after a second in which no other request came.
+    assert any(time.sleep(3) or not is_writing() for _ in range(8))
 
 
 def test_a_suite_runs_its_rows_on_the_server(ollama):

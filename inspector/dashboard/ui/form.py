@@ -1,5 +1,6 @@
 """A case as the editor's fields hold it, and back. The fields may hold anything that was typed."""
 
+import dataclasses
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -69,7 +70,7 @@ def fields_of(case: Case) -> dict[str, Any]:
         "model": DEFAULT_MODEL if case.endpoint else case.model,
         "server_model": case.model if case.endpoint else "",
         "extra_body": files.to_json(case.extra_body) if case.extra_body else "",
-        "request": case.request and case.to_stored()["request"],
+        "request": case.request and dataclasses.asdict(case.request),
         "system": case.system or "",
         "history": files.to_yaml(history) if history else "",
         "images": list(case.images),

@@ -14,6 +14,7 @@ from inspector.records.pasted import Body
 from inspector.records.served import Disagreement
 
 MAX_EXPERIMENTS = 32
+CLEAR_LEAD = 0.3  # in log-probability; more than rounding at 16 bits
 DRIFT = 0.1  # of a log-probability, between two readings of the same tokens
 _PADDING = b" \t\r\n`"
 
@@ -85,7 +86,7 @@ def allow_around(matched: Matched, openings: Sequence[bytes]) -> None:
 
 
 def hold_to_greedy(
-    steps: Sequence[Judged], server: Server, context: Context, settings: Body
+    steps: Sequence[Judged], server: Server, context: Context, settings: Body, has_penalty: bool
 ) -> Task[list[Disagreement]]:
     """A likelier token than the written one was blocked, unless a penalty pushed it down.
 
@@ -100,7 +101,6 @@ def hold_to_greedy(
             disagreements.append(Disagreement(index, text, server_allowed=False))
         steps[index].flags[place] = "0"
 
-    has_penalty = bool(server.penalties(settings))
     may_penalise = has_penalty or server.may_hide_a_penalty(settings)
     passing = [i for i, step in enumerate(steps) if step.masked and step.ahead]
     doubted = [i for i in passing if may_penalise and steps[i].flags[0] != "0"][:MAX_EXPERIMENTS]
@@ -127,6 +127,12 @@ def hold_to_greedy(
             else:
                 mark_blocked(index, place)
     return disagreements
+
+
+def shows_a_penalty(p: Position, q: Position) -> bool:
+    """Whether a greedy run passed over a clearly likelier token that it lists as allowed."""
+    likelier = [token for token, logprob in p.listed if logprob > (p.logprob or 0.0) + CLEAR_LEAD]
+    return any(token.is_same(allowed) for token in likelier for allowed, _ in q.listed)
 
 
 def _repeats(output: Output, leader: Scored) -> bool:

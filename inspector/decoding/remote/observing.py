@@ -168,8 +168,12 @@ def _judge_by_matcher(
     )
     observed.steps[first:] = [*before, *matched.steps, *after]
     if server.is_greedy(request.route, request.settings):
+        shown = map(matching.shows_a_penalty, positions, aligned.positions, strict=True)
+        has_penalty = bool(server.penalties(request.settings)) or (
+            server.reports == "q" and any(shown)
+        )
         observed.disagreements += yield from matching.hold_to_greedy(
-            observed.steps, server, observed.context, request.settings
+            observed.steps, server, observed.context, request.settings, has_penalty
         )
     observed.disagreements.sort(key=lambda each: each.step)
 

@@ -38,7 +38,7 @@ def test_a_clean_run_gets_no_tick(serve, gives_logprobs):
 
 def test_what_a_service_cannot_do_is_said(serve):
     server = serve()
-    with pytest.raises(InspectorError, match="takes only JSON schemas"):
+    with pytest.raises(InspectorError, match="no place in its requests for a regex"):
         parcel(server, schema=None, regex="[0-9]+")
     with pytest.raises(InspectorError, match="cannot go on from a given text"):
         parcel(server).branch(POINT, mask=False)
