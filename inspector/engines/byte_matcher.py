@@ -47,7 +47,8 @@ def allowed_along(dialect: Dialect, before: bytes, places: Sequence[Place]) -> l
         # Engines differ on whitespace around JSON, and llguidance takes none.
         rest = written.lstrip(_SPACE) if is_json and is_blank else written
         taken = matcher.try_consume_tokens(list(rest))
-        if taken < len(rest) and not (matcher.is_accepting() and not rest[taken:].strip(_SPACE)):
+        is_padding = is_json and matcher.is_accepting() and not rest[taken:].strip(_SPACE)
+        if taken < len(rest) and not is_padding:
             break
         is_blank = is_blank and not written.strip(_SPACE)
         found.append("".join(_flag(matcher, each, is_blank, is_json) for each in place.candidates))

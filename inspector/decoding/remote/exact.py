@@ -33,19 +33,19 @@ def from_both_lists(p: Position, q: Position, is_greedy: bool) -> Judged | None:
     spread = max(abs(one - other - log_mass) for one, other in pairs)
     if spread > MAX_SPREAD:
         return None
+    margin = 2 * spread + LEAST_MARGIN
     # A token that is likelier than this would be in q's list, were it allowed.
-    cutoff = (
-        -math.inf if q.is_whole else q.listed[-1].logprob + log_mass + 2 * spread + LEAST_MARGIN
-    )
-    has_unnamed = len(allowed) < len(_others(q))
+    cutoff = -math.inf if q.is_whole else q.listed[-1].logprob + log_mass + margin
+    # Parts of characters have no name there, and are known only by their figures.
+    unnamed = [each.logprob + log_mass for each in _others(q) if key(each.token) not in allowed]
     written = Scored(q.token, q.logprob + log_mass)
     rows = [(written, "1")]
     for each, same in in_both:
         if same:
             rows.append((Scored(each.token, same.logprob + log_mass), "1"))
             allowed.pop(key(each.token), None)
-        elif each.token.is_partial and has_unnamed:
-            rows.append((each, "?"))
+        elif each.token.is_partial and any(abs(each.logprob - it) < margin for it in unnamed):
+            rows.append((each, "1" if spread < LEAST_MARGIN else "?"))
         else:
             rows.append((each, "0" if each.logprob > cutoff else "?"))
     rows += [(Scored(token, logprob + log_mass), "1") for token, logprob in allowed.values()]

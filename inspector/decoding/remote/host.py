@@ -69,8 +69,7 @@ class RemoteBackend:
             free = self.request.unconstrained()
             output = yield from self.server.write(free.route, free.watched(0))
             return Continuation(output.text, output.finished)
-        context = self._after(prefix)
-        tokens = list(context.tokens)
+        tokens = list(self._after(prefix).tokens)
         ahead: list[Position] = []
         reach = FIRST_PROBE_TOKENS
         while True:
@@ -81,8 +80,11 @@ class RemoteBackend:
             if so_far.finished or len(tokens) >= limit or enough(so_far):
                 return so_far
             if not ahead:
-                reach = min(reach, limit - len(tokens))
-                ahead = yield from self.scorer.go_on(self.context.after(*tokens), reach)
+                context = self.context.after(*tokens)
+                if context.ends_in_mid_character:
+                    spelled = yield from self.scorer.text_on_from(context, limit - len(tokens))
+                    return Continuation(*spelled) if spelled else so_far._replace(broke_off=True)
+                ahead = yield from self.scorer.go_on(context, min(reach, limit - len(tokens)))
                 reach = limit
             if not ahead:
                 return so_far._replace(broke_off=True)

@@ -44,6 +44,16 @@ class Scorer:
         # An unnamed stop token has no figures, but it was the greedy choice.
         return [dataclasses.replace(p, rank=1) if p.token == STOP else p for p in positions]
 
+    def text_on_from(self, context: Context, limit: int) -> Task[tuple[str, bool] | None]:
+        """From mid-character: the whole output, and whether it ends. Only ids can spell that."""
+        if not self.server.takes_batches or any(each.id is None for each in context.tokens):
+            return None
+        output = yield from self._in_a_batch(context, limit)
+        tokens = [*context.tokens, *(each.token for each in output.positions)]
+        ids = [each.id for each in tokens if each.id is not None and not each.special]
+        text = yield from self.server.detokenize(ids)
+        return None if text is None else (text.rstrip("\ufffd"), output.finished)
+
     def along(self, context: Context, tokens: Sequence[Token]) -> Task[Scores]:
         """The p of each of these tokens, with the likeliest in its place."""
         with suppress(Rejected):

@@ -162,6 +162,10 @@ class Server:
         yield from ()
         return None
 
+    def detokenize(self, ids: Sequence[int]) -> Task[str | None]:
+        yield from ()
+        return None
+
     def tokenize(self, text: str) -> Task[list[int] | None]:
         yield from ()
         return None

@@ -11,7 +11,7 @@ from inspector.core.tasks import Task
 from inspector.models.remote.by_ids import ServerOfIds, can_be_scored
 from inspector.models.remote.output import Context, Output, Position, Token, position_of
 from inspector.models.remote.routes import CHAT, COMPLETIONS, RESPONSES, Route, read_choice
-from inspector.models.remote.server import Scores
+from inspector.models.remote.server import Scores, optional
 from inspector.records.pasted import Body
 
 
@@ -74,7 +74,13 @@ class Vllm(ServerOfIds):
             entries = choice["prompt_logprobs"][-len(tokens) :]
             positions = [self._position(*each) for each in zip(entries, tokens, strict=True)]
             written = b"".join(each.token.piece for each in positions).decode()
-            return Scores(positions, choice["text"][: len(choice["text"]) - len(written)])
+            # An output that is cut in mid-character ends in marks that its tokens lack.
+            whole = choice["text"].rstrip("\ufffd")
+            return Scores(positions, whole[: len(whole) - len(written.rstrip("\ufffd"))])
+
+    def detokenize(self, ids: Sequence[int]) -> Task[str | None]:
+        asked = self.post("/detokenize", {"model": self.model, "tokens": list(ids)})
+        return optional(asked, lambda reply: reply["prompt"])
 
     def _position(self, entry: Any, token: Token) -> Position:
         def named(id: str) -> Token:

@@ -29,7 +29,8 @@ def test_tokens_and_figures_are_those_of_a_local_run(done, name):
     remote, local = done[name], inspector.run(starter_cases()[name], server="vllm")
     assert (remote.server.title, remote.server.sight) == ("vLLM 0.32.0", "exact")
     assert list(map(server_id, remote.tokens)) == local.tokens
-    assert (remote.text, remote.rendered_prompt) == (local.text, local.rendered_prompt)
+    assert remote.text == local.text.rstrip("\ufffd")
+    assert remote.rendered_prompt == local.rendered_prompt
     assert [each.status for each in remote.steps] == [each.status for each in local.steps]
     assert largest_difference(remote, local) < 1e-4
     assert harms(remote) == harms(local)
