@@ -37,6 +37,7 @@ def work(endpoint):
     parcel = done["decimal-in-integer"]
     step = parcel.findings[0].step
     schema = {"structured_outputs": {"json": WEIGHT}}
+    decimal = WEIGHT | {"properties": {"weight_kg": {"type": "number"}}}
     return done | {
         "fixed": parcel.try_fixes(parcel.fixes()[:1])[0],
         "branch": parcel.branch(step - 1, "41"),
@@ -44,7 +45,7 @@ def work(endpoint):
         "replayed": inspector.replay('{"weight_kg": 275}', parcel.case),
         "ignored": pasted(endpoint, guided_json=WEIGHT, temperature=0),
         "penalised": pasted(endpoint, **schema, temperature=0, repetition_penalty=1.3),
-        "sampled": pasted(endpoint, **schema, seed=3),
+        "sampled": pasted(endpoint, structured_outputs={"json": decimal}, seed=22),
         "refused": inspector.run(cases["ignored-keywords"], endpoint=endpoint, max_tokens=4),
     }
 
@@ -72,7 +73,8 @@ def replaying():
 
     def exchange(address, path, body=None):
         yield []
-        assert (key := key_of(path, body)) in replies, f"Run scripts/record_vllm.py again: {key}"
+        key = key_of(path, body)
+        assert key in replies, f"Run scripts/record_vllm.py again: {key}"
         reply = json.loads(json.dumps(replies[key]))
         if "rejected" in reply:
             raise Rejected(*reply["rejected"])

@@ -24,6 +24,6 @@ class Bounds(NamedTuple):
         low, high = percent(self.low), percent(self.high)
         if low == high:
             return low
-        if self.high == 1:
+        if high.startswith(">") or self.high == 1:
             return "?" if self.low == 0 else f"≥{low.lstrip('>')}"
         return f"≤{high}" if self.low == 0 else f"{low.removesuffix('%')}–{high}"

@@ -21,7 +21,13 @@ from inspector.records.finding import SEVERITIES, Finding, Kind
 SPELLINGS = (Kind.LAYOUT, Kind.TOKEN_SPLIT, Kind.PREAMBLE)
 MID_WORD = (Kind.VALUE_BLOCKED, Kind.CUT_SHORT, Kind.FORCED_ON)
 # These stand beside what happened to a field's value, and not in its place.
-APART = (Kind.TRUNCATED, Kind.INVALID_OUTPUT, Kind.KEY_BLOCKED, Kind.KEYS_REORDERED)
+APART = (
+    Kind.TRUNCATED,
+    Kind.STOP_STRING,
+    Kind.INVALID_OUTPUT,
+    Kind.KEY_BLOCKED,
+    Kind.KEYS_REORDERED,
+)
 # Which of two equally bad findings explains a field. All others stand at 1.
 ORDER = {
     ("harmful", Kind.RUNAWAY): 0,

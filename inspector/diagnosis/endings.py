@@ -83,8 +83,22 @@ def _invalid(reading: Reading) -> Iterator[Finding]:
         message = f"The model never wrote {quote(marker)}, so the answer never began."
         yield Finding(Kind.INVALID_OUTPUT, "harmful", last, "$", message, keyword="constrain_after")
         return
+    if trace.server and trace.server.stops and trace.engine and _is_unfinished(reading):
+        message = (
+            "The output ends in mid-answer, where a mask allows no stop token. So a stop string "
+            f"ended it: the request has {trace.server.stops.description}."
+        )
+        yield Finding(Kind.STOP_STRING, "harmful", last, _path_at(reading, last), message, "server")
+        return
     for problem in trace.validation.problems:
         yield _broken_rule(reading, problem)
+
+
+def _is_unfinished(reading: Reading) -> bool:
+    """For an output that is invalid."""
+    if reading.trace.case.schema is None:
+        return True
+    return reading.structured and not reading.outside(len(reading.text))
 
 
 def _broken_rule(reading: Reading, problem: Problem) -> Finding:

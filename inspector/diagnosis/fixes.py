@@ -105,7 +105,7 @@ def fixes_for(reading: Reading, findings: Sequence[Finding], rewrite: Rewrite) -
         keeping = [*to_enforcement(reading, finding), *_to_prompt(reading, finding)]
         keeping.sort(key=lambda fix: "beams" in fix.changes)  # slow, and seldom on offer
         changing = list(_to_constraint(reading, finding, rewrite))
-        if finding.kind in UNENFORCED:
+        if finding.kind in (*UNENFORCED, Kind.STOP_STRING):
             keeping = list(_to_request(reading, finding))
         elif unswayed := next(_unswayed(reading, finding), None):
             changing = [_together(fix, unswayed) for fix in changing]
@@ -179,11 +179,15 @@ def _unswayed(reading: Reading, finding: Finding) -> Iterator[Fix]:
     case, server = reading.trace.case, reading.trace.server
     if server is None:
         return
-    is_penalised = reading.trace.steps[finding.step].penalised
-    setting, title = server.penalty, "Turn the penalty off"
     if finding.kind is Kind.SAMPLER:
         setting, title = server.sampler, "Set the temperature to 0"
-    if setting and setting.off and (is_penalised or finding.kind is Kind.SAMPLER):
+    elif finding.kind is Kind.STOP_STRING:
+        setting, title = server.stops, "Remove the stop strings"
+    elif reading.trace.steps[finding.step].penalised:
+        setting, title = server.penalty, "Turn the penalty off"
+    else:
+        return
+    if setting and setting.off:
         changes = {"extra_body": merged(case.extra_body or {}, setting.off)}
         yield Fix(title, "request", finding, changes)
 

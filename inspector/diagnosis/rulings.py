@@ -10,7 +10,7 @@ from inspector.records.finding import Finding, Kind
 from inspector.records.settings import Ruling
 
 UNENFORCED = (Kind.CONSTRAINT_IGNORED, Kind.CONSTRAINT_REFUSED)
-ABOUT_THE_RUN = (Kind.RUNAWAY, Kind.TRUNCATED, Kind.INVALID_OUTPUT, *UNENFORCED)
+ABOUT_THE_RUN = (Kind.RUNAWAY, Kind.TRUNCATED, Kind.STOP_STRING, Kind.INVALID_OUTPUT, *UNENFORCED)
 UNMET = ("allOf", "$ref")  # gaps through which an engine lets an invalid output
 
 

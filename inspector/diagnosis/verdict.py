@@ -19,6 +19,7 @@ MARKS = {"harmful": "✕", "suspect": "!", "clean": "✓", "cosmetic": "·", "un
 SPOILED = {
     Kind.RUNAWAY: "The output ran away, and never finished",
     Kind.TRUNCATED: "The output was cut off before it finished",
+    Kind.STOP_STRING: "A stop string cut the output off",
     Kind.INVALID_OUTPUT: "The output breaks its constraint",
     Kind.CONSTRAINT_IGNORED: "The server ignored the constraint",
     Kind.CONSTRAINT_REFUSED: "The server refused the constraint",
@@ -170,7 +171,15 @@ def _unseen_on_a_server(reading: Reading) -> str:
 
 def _differences(trace: Record) -> Sequence[str]:
     """A server is sent what a local run has to drop."""
-    return trace.server.differences if trace.server else trace.case.dropped
+    if trace.server:
+        return trace.server.differences
+    unsent = ["extra_body goes only to a server."] if trace.case.extra_body else []
+    return [*trace.case.dropped, *unsent]
+
+
+def _has_figures(trace: Record) -> bool:
+    """Without any, a server's steps are only the words of its text."""
+    return any(step.logits[0] is not None for step in trace.steps)
 
 
 def _facts(trace: Record) -> tuple[str, ...]:
@@ -178,7 +187,7 @@ def _facts(trace: Record) -> tuple[str, ...]:
     validity = {True: "valid", False: "invalid", None: "not validated"}[trace.valid]
     facts = [
         validity if case.constraint else "",
-        counted(len(trace.steps), "step"),
+        counted(len(trace.steps), "step") if _has_figures(trace) else "",
         ENDINGS.get(trace.stop_reason, ""),
         trace.server.title if trace.server else trace.engine or "",
         case.short_model_name,
@@ -220,10 +229,7 @@ def _about_the_server(trace: Record, server: Served) -> list[str]:
             "were allowed. So figures after the mask are bounds, and pressure is a lower bound."
         )
     elif trace.evidence and trace.evidence.unconstrained is not None:
-        notes.append(
-            "It was compared, field by field, with a second run that had no constraint. Any "
-            "probabilities are the server's own, and may be from before or after its mask."
-        )
+        notes.append("It was compared, field by field, with a second run that had no constraint.")
     if server.disagreements:
         first, count = server.disagreements[0], len({each.step for each in server.disagreements})
         did = "wrote" if first.server_allowed else "blocked"

@@ -33,6 +33,7 @@ class Kind(StrEnum):
     CONSTRAINT_REFUSED = "constraint-refused", "the server refused the constraint"
     KEYS_REORDERED = "keys-reordered", "the server reordered the keys"
     PENALTY = "penalty", "a penalty changed a value"
+    STOP_STRING = "stop-string", "a stop string cut the output"
     SAMPLER = "sampler", "the server's default sampler changed a value"
 
     def __new__(cls, name: str, happened: str = "") -> Kind:

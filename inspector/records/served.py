@@ -12,7 +12,7 @@ Sight = Literal["exact", "bounded", "output"]
 
 @dataclass(frozen=True)
 class Setting:
-    """A penalty or a sampler that was in force."""
+    """A penalty, a sampler or stop strings that were in force."""
 
     description: str
     off: Body  # the keys of a request that turn it off
@@ -42,6 +42,7 @@ class Served:
     ignored: bool = False  # it took the request, and applied no mask
     penalty: Setting | None = None  # only if it moved a token
     sampler: Setting | None = None  # only if the request left the temperature to the server
+    stops: Setting | None = None  # the request's stop strings
     disagreements: tuple[Disagreement, ...] = ()
     differences: tuple[str, ...] = ()  # between what the user gave and what was sent, in sentences
     failure: str = ""  # it stopped answering before the output was examined

@@ -192,6 +192,16 @@ def test_a_pasted_request_goes_to_llama_cpps_own_route_with_its_penalty(llama_cp
     assert "repeat_penalty 1.1 pushed" in trace.findings[0].message
 
 
+def test_a_stop_string_is_named_and_its_removal_is_proved(endpoint):
+    body = {"model": MODEL, "messages": MESSAGES, "temperature": 0, "max_tokens": 24}
+    schema = record(weight_kg={"const": 3})
+    trace = run_pasted(body | {"response_format": response_format(schema), "stop": ["}"]}, endpoint)
+    assert trace.server.disagreements == ()
+    (finding,) = [each for each in trace.findings if each.kind == "stop-string"]
+    (trial,) = trace.try_fixes(trace.fixes(finding))
+    assert (trial.fix.title, trial.after.valid) == ("Remove the stop strings", True)
+
+
 def test_a_wrong_model_is_named(ollama):
     with pytest.raises(inspector.InspectorError, match=r"no model named big\. It has smol:latest"):
         inspector.run(PARCEL, schema=WEIGHT, endpoint=ollama, model="big")

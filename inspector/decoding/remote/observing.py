@@ -58,7 +58,7 @@ def observe(answer: Answer, constraint: Constraint | None, scorer: Scorer) -> Ta
         context = dataclasses.replace(context, prompt=context.prompt or scores.prompt)
         p = [each.written_as(q.token) for each, q in zip(scores.positions, p, strict=True)]
     else:
-        p = yield from _filled(p, context, scorer)
+        p = yield from _filled(p, context, scorer, _may_end_otherwise(answer))
     start = aligned.text.start
     # With no mask, only a penalty makes a greedy run pass over a token that its server lists first.
     is_greedy = server.is_greedy(request.route, request.settings)
@@ -92,10 +92,18 @@ def output_alone(answer: Answer, why: str) -> Observed:
     return Observed(steps, start, "output", free_steps=free, unseen=[unseen])
 
 
-def _filled(positions: list[Position], context: Context, scorer: Scorer) -> Task[list[Position]]:
+def _may_end_otherwise(answer: Answer) -> bool:
+    """Than with a stop token. Most servers do not say that a stop string ended an output."""
+    return bool(answer.request.settings.get("stop"))
+
+
+def _filled(
+    positions: list[Position], context: Context, scorer: Scorer, but_the_last: bool
+) -> Task[list[Position]]:
     """Ask for the lists that the server left out: of its stop token, and of split characters."""
     tokens = [each.token for each in positions]
-    empty = [index for index, each in enumerate(positions) if not each.listed][:MAX_FILLED]
+    known = positions[:-1] if but_the_last else positions
+    empty = [index for index, each in enumerate(known) if not each.listed][:MAX_FILLED]
 
     def unmasked(index: int) -> Task[list[Position]]:
         token = tokens[index]
@@ -149,8 +157,8 @@ def _judge_by_matcher(
         return
     positions = [step.position for step in observed.steps]
     first, start, end = _first_masked(answer, aligned), aligned.text.start, aligned.text.stop
-    if end + 1 == len(positions):  # the stop token, with nothing hidden before it
-        end += 1
+    if end + 1 == len(positions) and not _may_end_otherwise(answer):
+        end += 1  # the stop token, with nothing hidden before it
     dialects = yield from server.dialects(constraint)
     matched = yield from matching.best_match(dialects, positions[start:end])
     if constraint.kind == "schema" and request.route is CHAT and server.openings:

@@ -29,6 +29,12 @@ def sampler_of(server: Server, request: Request) -> Setting | None:
     return Setting(f"{server.label}'s default temperature", request.route.setting(temperature=0))
 
 
+def stops_of(request: Request) -> Setting | None:
+    if not (stops := request.settings.get("stop")):
+        return None
+    return Setting(quote(stops, 40), request.route.setting(stop=[]))
+
+
 def unsent(case: Case) -> list[str]:
     """A note, where a case has settings that no request can carry."""
     keys = [key for key in LOCAL_KEYS if getattr(case, key) != getattr(Case, key)]

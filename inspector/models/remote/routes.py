@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from inspector.core.errors import InspectorError
+from inspector.core.text import one_line
 from inspector.models.remote.output import Output, Position, Token, position_of
 from inspector.records.pasted import Body, merged
 
@@ -51,11 +53,13 @@ def _token(entry: Any) -> Token:
     if entry.get("bytes"):
         return token._replace(piece=bytes(entry["bytes"]))
     if token.id is not None and not token.piece:  # llama.cpp gives a special token no text
-        return Token(f"<special {token.id}>".encode(), token.id, special=True)
+        return Token(f"<special:{token.id}>".encode(), token.id, special=True)
     return token
 
 
 def message_output(message: Any, **rest: Any) -> Output:
+    if message.get("refusal") and not message.get("content"):
+        raise InspectorError(f"The model declined to answer: {one_line(str(message['refusal']))}")
     reasoned = any(message.get(key) for key in ("reasoning", "reasoning_content", "thinking"))
     if not (calls := message.get("tool_calls")):
         return Output(message.get("content") or "", reasoned=reasoned, **rest)

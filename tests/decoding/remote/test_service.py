@@ -7,7 +7,7 @@ import pytest
 
 import inspector
 from inspector import InspectorError
-from tests.mock_server import HEAD, PARCEL, POINT, PROMPT, SCHEMA, MockSglang, parcel
+from tests.mock_server import HEAD, PARCEL, POINT, PROMPT, SCHEMA, MockSglang, Reply, parcel
 
 CHAT = "/v1/chat/completions"
 ROWS = [{"n": "1"}, {"n": "2"}]
@@ -93,3 +93,11 @@ def test_a_run_imports_no_model_library(serve):
     )
     command = [sys.executable, "-c", code, serve(MockSglang).address]
     assert subprocess.check_output(command, text=True).split() == ["harmful"]
+
+
+def test_a_model_that_declines_did_not_ignore_the_constraint(serve):
+    server = serve()
+    declined = {"message": {"content": None, "refusal": "No."}, "finish_reason": "stop"}
+    server.cue(Reply(200, {"choices": [declined]}), "/v1/chat/completions")
+    with pytest.raises(InspectorError, match="declined to answer: No"):
+        parcel(server)
