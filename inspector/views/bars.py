@@ -101,7 +101,8 @@ def _shown(step: Step, top: int) -> list[Candidate]:
 def _rest_on_a_server(step: Step, shown: list[Candidate]) -> list[Row]:
     """What the server listed and has no row, apart from what it did not list."""
     listed = [each for each in step.candidates if not math.isnan(each.score)]
-    unlisted = Row("not listed", _left_by(step, listed), "rest")
+    name = "not listed, with ▶" if math.isnan(step.generated.score) else "not listed"
+    unlisted = Row(name, _left_by(step, listed), "rest")
     with_a_row = {each.token for each in shown}
     if not (others := [each for each in listed if each.token not in with_a_row]):
         return [unlisted]

@@ -9,9 +9,12 @@ from inspector.records.trace import Record
 
 AS_REPORTED = "As reported"
 NOT_KNOWN = "not known"
-OUTPUT_ONLY = (
-    "This server did not show what its mask blocked, and cannot go on from a given text, so there "
-    "is no pressure to chart, no what-if and no look-up."
+NO_MASK_SEEN = (
+    "This run shows what the server wrote, and not what a mask blocked, so it has no pressure, "
+    "what-if or look-up."
+)
+NO_SCORES = (
+    "This run has no log-probabilities, so it has no bars, table, pressure, what-if or look-up."
 )
 
 
@@ -30,8 +33,18 @@ def is_scored(step: Step) -> bool:
     return any(logit is not None for logit in step.logits)
 
 
+def has_a_leader(step: Step) -> bool:
+    """A written token with no rank comes first in a list that has nothing else to go by."""
+    return step.rank is not None or step.token != step.tokens[0]
+
+
 def has_scores(trace: Record) -> bool:
     return any(map(is_scored, trace.steps))
+
+
+def what_is_missing(trace: Record) -> str:
+    """Of a run that shows only its output, and why."""
+    return NO_MASK_SEEN if has_scores(trace) else NO_SCORES
 
 
 def prompt_length(trace: Record) -> int | None:
@@ -60,5 +73,5 @@ def nats(pressure: Bounds) -> str:
     if low == high:
         return low
     if math.isinf(pressure.high):
-        return f"≥{low}" if pressure.low else "?"
+        return f"≥{low}" if float(low) else "?"
     return f"{low}–{high}"

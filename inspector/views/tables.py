@@ -12,7 +12,14 @@ from inspector.diagnosis.pressure import field_rows, pressure_at
 from inspector.records.answers import Acceptance, LookedUp, TextCheck
 from inspector.records.step import Step
 from inspector.records.trace import server_id
-from inspector.views.sight import AS_REPORTED, NOT_KNOWN, has_bounds, is_output_only, is_scored
+from inspector.views.sight import (
+    AS_REPORTED,
+    NOT_KNOWN,
+    has_a_leader,
+    has_bounds,
+    is_output_only,
+    is_scored,
+)
 from inspector.views.tokens import inert, label, legible, piece_label
 
 if TYPE_CHECKING:
@@ -41,6 +48,16 @@ REPORTED_LABELS = {
     "reported_score": AS_REPORTED,
     "path": "Path",
 }
+REPORTED_MEANS = (
+    f"“{AS_REPORTED}” is the server's probability for the token to its left, which may be from "
+    "before or after any mask."
+)
+BOUNDS_MEAN = "A range, ≥ or ≤ holds the true figure, and ? is not known."
+STATUSES_MEAN = {
+    "penalised": "Penalised means that the leading token was allowed, and lost to a penalty.",
+    "unseen": "Unseen means that the server did not show whether the mask blocked a first choice.",
+}
+OF_THE_LEADER = ("leading_token", "leading_token_idx", "leading_score", "gap")
 LOOKED_UP = ("Step", "Token", "Rank", "Before mask", "After mask")
 
 
@@ -85,24 +102,19 @@ def _step_row(trace: Diagnosed, index: int) -> dict[str, Any]:
         "model_seconds": step.model_seconds,
         "mask_seconds": step.mask_seconds,
     }
-    if not _has_a_leader(step):
-        row |= dict.fromkeys(("leading_token", "leading_token_idx"))
-    return _as_reported(row) if is_output_only(trace) else row
+    if is_output_only(trace):
+        return _as_reported(row, step)
+    return row if has_a_leader(step) else row | dict.fromkeys(OF_THE_LEADER)
 
 
-def _has_a_leader(step: Step) -> bool:
-    return is_scored(step) or step.rank == 1
-
-
-def _as_reported(row: dict[str, Any]) -> dict[str, Any]:
+def _as_reported(row: dict[str, Any], step: Step) -> dict[str, Any]:
     """Figures from an unknown side of the mask are neither p nor q, so have their own columns."""
     reported = {
         "reported_score": row["generated_score"],
-        "top_reported_token": row["leading_token"],
+        "top_reported_token": row["leading_token"] if is_scored(step) else None,
         "top_reported_score": row["leading_score"],
     }
-    of_the_leader = ("leading_token", "leading_token_idx", "leading_score", "gap")
-    unknown = (*of_the_leader, "generated_score", "constrained_score", "rank")
+    unknown = (*OF_THE_LEADER, "generated_score", "constrained_score", "rank")
     return row | dict.fromkeys(unknown) | reported
 
 
@@ -140,9 +152,19 @@ def step_cells(row: Mapping[str, Any]) -> dict[str, str]:
     return {name: _cell(row[name]) for name in step_labels(row)}
 
 
+def step_notes(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """What those of `legible_rows` need said that only a server's run has."""
+    if step_labels(rows[0]) is REPORTED_LABELS:
+        return [REPORTED_MEANS]
+    statuses = {row["status"] for row in rows}
+    notes = [meaning for status, meaning in STATUSES_MEAN.items() if status in statuses]
+    figures = (row[name] for row in rows for name in ("constrained_score", "blocked"))
+    return notes if all(each.is_exact for each in figures) else [BOUNDS_MEAN, *notes]
+
+
 def _cell(value: Any) -> str:
     if value is None:
-        return ""
+        return "?"
     return percent(value) if isinstance(value, float) else str(value)
 
 

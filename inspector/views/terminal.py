@@ -17,8 +17,8 @@ from inspector.diagnosis.verdict import marked
 from inspector.records.finding import Finding
 from inspector.views import unconstrained
 from inspector.views.charts import ALLOWED, BLOCKED
-from inspector.views.sight import has_scores
-from inspector.views.tables import has_wide_gap, legible_rows, step_cells, step_labels
+from inspector.views.sight import has_scores, is_output_only, what_is_missing
+from inspector.views.tables import has_wide_gap, legible_rows, step_cells, step_labels, step_notes
 from inspector.views.tokens import inert, shading, written_label
 
 SETTINGS_BYTES = 1_500_000  # a download this small is a few settings files
@@ -56,19 +56,22 @@ def trace_view(trace: Diagnosed) -> RenderableType:
         *map(finding_view, trace.findings),
         *_beside(trace),
         Padding(_strip(trace), (1 if trace.findings else 0, 0, 1, 0), expand=False),
-        *([_steps(trace)] if has_scores(trace) else []),
+        *(_steps(trace) if has_scores(trace) else []),
+        *([text(what_is_missing(trace), "dim")] if is_output_only(trace) else []),
     )
 
 
-def _steps(trace: Diagnosed) -> Table:
+def _steps(trace: Diagnosed) -> Iterator[RenderableType]:
     rows = legible_rows(trace)
     labels = step_labels(rows[0])
     columns = [name for name in labels if name != "path"]  # to fit 80 characters
-    return table(
+    yield table(
         [labels[name].lower().replace(" ", "\n") for name in columns],
         ([cells[name] for name in columns] for cells in map(step_cells, rows)),
         (BLOCKED if has_wide_gap(row) else "" for row in rows),
     )
+    for note in step_notes(rows):
+        yield text(note, "dim")
 
 
 def _beside(trace: Diagnosed) -> Iterator[RenderableType]:

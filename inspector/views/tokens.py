@@ -37,7 +37,7 @@ def label(trace: Diagnosed, token: int) -> str:
 def piece_label(trace: Diagnosed, piece: bytes) -> str:
     if trace.server is None:
         return legible(piece)
-    return PART.join(map(legible, piece.split(LOST))) or PART
+    return PART.join(map(legible, re.split(b"(?:%b)+" % LOST, piece))) or PART
 
 
 def is_partial(trace: Diagnosed, token: int) -> bool:

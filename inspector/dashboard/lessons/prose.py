@@ -15,7 +15,7 @@ from inspector.core.text import one_line, percent
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.step import Candidate
 from inspector.records.trace import Option
-from inspector.views.sight import is_output_only
+from inspector.views.sight import has_a_leader, is_output_only
 from inspector.views.tokens import inert, label
 
 _FIGURE = re.compile(r"\{\{([^{}]+)\}\}")
@@ -61,8 +61,8 @@ def _within(share: Bounds) -> str:
     return chance(share.low) if share.is_exact else str(share)
 
 
-def _told(figure: float | None) -> float:
-    if figure is None or math.isnan(figure):
+def _told[Figure](figure: Figure | None) -> Figure:
+    if figure is None or (isinstance(figure, float) and math.isnan(figure)):
         raise InspectorError("the run's server did not give this figure.")
     return figure
 
@@ -113,12 +113,16 @@ def _of_step(trace: Diagnosed, index: int, subject: str | None) -> dict[str, Cal
     written = {"token": lambda: name(step.token), "status": lambda: step.status}
     if is_output_only(trace):
         return written
+
+    def leader() -> Candidate:
+        return _told(step.leading if has_a_leader(step) else None)
+
     return written | {
-        "leader": lambda: name(step.leading.token),
-        "leader_p": lambda: chance(_told(step.leading.score)),
+        "leader": lambda: name(leader().token),
+        "leader_p": lambda: chance(_told(leader().score)),
         "p": lambda: chance(_told(candidate().score)),
         "q": lambda: _within(candidate().constrained),
-        "gap": lambda: chance(_told(step.leading.score - step.generated.score)),
+        "gap": lambda: chance(_told(leader().score - step.generated.score)),
         "blocked": lambda: _within(step.blocked_bounds),
         "allowed": lambda: f"{_told(step.allowed_count):,}",
     }

@@ -66,7 +66,7 @@ def _output_panel(trace: Diagnosed) -> None:
     if sight.has_scores(trace):
         step_views(trace, "strip", step, Look(TOP))
     with st.container(horizontal=True, vertical_alignment="center"):
-        show("faint", sight.OUTPUT_ONLY)
+        show("faint", sight.what_is_missing(trace))
         _download_button(trace)
 
 

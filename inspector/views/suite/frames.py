@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from inspector.suite.scorecard import Change, Scorecard
 from inspector.suite.standings import Standings
 from inspector.views.suite.pressure import average, is_known, is_lower_bound
+from inspector.views.suite.sentences import model_of
 from inspector.views.tables import frame, to_csv
 
 if TYPE_CHECKING:
@@ -111,7 +112,7 @@ def variants_table(result: Standings) -> pd.DataFrame:
     return frame(
         {"variant": each.name, "passed": result.passes(each), "sound_rows": each.sound.count}
         | (measures(each) if each.ran else dict.fromkeys(measures(each)))
-        | {"model": each.case.model, "engine": each.engine, "error": each.refusal}
+        | {"model": model_of(each), "engine": each.engine, "error": each.refusal}
         for each in result.ranked
     )
 

@@ -23,8 +23,9 @@ class Heatmap(NamedTuple):
 
 def heatmap_of(scorecard: Scorecard) -> Heatmap:
     """Of a large suite, the worst rows and the most pressed fields, in their own order."""
-    known = [row for row in scorecard.worst_first if pressure.is_known(row, scorecard)]
-    rows = known[:HEATMAP_ROWS]
+    rows = [row for row in scorecard.worst_first if not row.error][:HEATMAP_ROWS]
+    if pressure.average(scorecard) is None:
+        rows = []
     totals: dict[str, float] = {}
     for row in scorecard.ran:
         for name, amount in row.pressure.items():

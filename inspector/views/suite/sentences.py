@@ -7,6 +7,7 @@ from inspector.constraints.doubts import slip_in
 from inspector.core.text import counted, one_line, percent, quote
 from inspector.diagnosis.shifts import MISSING, Share
 from inspector.diagnosis.verdict import Level
+from inspector.records.settings import DEFAULT_MODEL
 from inspector.suite.gate import Check
 from inspector.suite.row import Row
 from inspector.suite.scorecard import Change, Scorecard
@@ -67,9 +68,21 @@ def _shortfall(check: Check) -> str:
     return f"{count:,} of {counted(total, 'row')} {of_one if count == 1 else of_many}"
 
 
+def model_of(scorecard: Scorecard) -> str | None:
+    """None where a server may have put its only model in the place of the default one."""
+    case = scorecard.case
+    return None if case.endpoint and case.model == DEFAULT_MODEL else case.model
+
+
+def writer(scorecard: Scorecard) -> str:
+    model, endpoint = model_of(scorecard) or "the model", scorecard.case.endpoint
+    return f"{model} on {endpoint}" if endpoint else model
+
+
 def facts(scorecard: Scorecard) -> str:
     case = scorecard.case
-    parts = [counted(scorecard.total, "row"), scorecard.engine, case.short_model_name]
+    model = case.short_model_name if model_of(scorecard) else None
+    parts = [counted(scorecard.total, "row"), scorecard.engine, model, case.endpoint]
     if case.temperature:
         parts.append(f"temperature {case.temperature:g}")
     return " · ".join(filter(None, parts))
