@@ -1,0 +1,1 @@
+from tests.mock_server import serve  # noqa: F401
