@@ -35,13 +35,14 @@ def to_data(result: Standings) -> dict[str, Any]:
 
 def scorecard_data(result: Standings, scorecard: Scorecard) -> dict[str, Any]:
     moved = result.changes(None if scorecard.name == BASE else scorecard.name)
+    pressure_key = "content_pressure_min" if scorecard.case.endpoint else "content_pressure"
     return {
         "name": scorecard.name,
         "passed": result.passes(scorecard),
         "error": scorecard.refusal,
         "case": scorecard.case.to_stored(),
         "engine": scorecard.engine,
-        "content_pressure": scorecard.pressure,
+        pressure_key: scorecard.pressure,
         "checks": [
             {
                 "measure": check.measure,
