@@ -30,8 +30,10 @@ def command(context: click.Context, **options: Any) -> None:
     """
     if context.invoked_subcommand is None:
         launch(**options)
-    elif options["endpoint"]:  # or the command would run locally, with no word
-        raise click.UsageError(f"Put --endpoint after {context.invoked_subcommand}.")
+        return
+    for flag, key in (("--endpoint", "endpoint"), ("--model", "models")):
+        if options[key]:  # or the command would run on the default model, with no word
+            raise click.UsageError(f"Put {flag} after {context.invoked_subcommand}.")
 
 
 for each in (run, check, open_trace, prepare):

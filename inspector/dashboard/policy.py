@@ -152,6 +152,17 @@ class Policy:
                 if each.case.endpoint:
                     context = len(each.rendered_prompt) + len(each.text)
                     self.check_count("context_characters", context)
+            if not isinstance(each, str):
+                _check_chosen(each if isinstance(each, Case) else each.case)
+
+
+def _check_chosen(case: Case) -> None:
+    """The host would refuse it too, but later, and in words for the API."""
+    if case.endpoint_offered:
+        raise InspectorError(
+            f"This needs {case.endpoint}, and nothing is sent there unless you connect. "
+            "Press “Connect to it”."
+        )
 
 
 def _is_from_a_fix(settings: Body) -> bool:

@@ -1,13 +1,14 @@
 """The servers that the user has chosen, and their keys. No other address is ever contacted."""
 
 import json
+import os
 import threading
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from inspector.core.addresses import server_address
+from inspector.core.addresses import KEY_VARIABLE, server_address
 from inspector.core.database import transaction
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import drive
@@ -25,6 +26,7 @@ class Chosen(NamedTuple):
     title: str  # its kind and version
     models: list[str]
     routes: list[str]
+    had_key: bool = False  # from the password box
 
     def listed(self, name: str | None) -> str | None:
         """Its own spelling of a model's name, if it lists that model."""
@@ -65,12 +67,17 @@ class Servers:
             use_keys({address: key})
             server = drive(detect(address))
         routes = [each.path for each in server.routes]
-        found = Chosen(address, title_of(server), list(server.models), routes)
+        found = Chosen(address, title_of(server), list(server.models), routes, bool(key))
         if key:
             self.keys[address] = key
         self.chosen = self._without(address) | {address: found}
         self._write("replace into servers values (?, ?)", address, json.dumps(found))
         return found
+
+    def has_lost_key(self, server: Chosen) -> bool:
+        """After a restart, unless the environment has one in its place."""
+        is_held = server.address in self.keys or os.environ.get(KEY_VARIABLE)
+        return server.had_key and not is_held
 
     def forget(self, address: str) -> None:
         self.keys.pop(address, None)

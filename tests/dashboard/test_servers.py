@@ -2,8 +2,6 @@
 
 import dataclasses
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -18,6 +16,8 @@ from inspector.dashboard.servers import Servers
 from inspector.dashboard.ui import form
 from inspector.models.judge import JUDGE_MODEL
 from inspector.readers.case_file import read_case
+from inspector.records.case import Case
+from tests.mock_server import HANG, serve  # noqa: F401
 from tests.scripted import object_of, scripted
 
 KEY = "sk-only-in-memory"
@@ -28,40 +28,9 @@ PASTED = read_case('{"messages": [{"role": "user", "content": "Hi"}], "n": 99}')
 ROOM = Policy.for_a_room("CODE-CODE", ("big",), HOSTS)
 
 
-class Service(BaseHTTPRequestHandler):
-    """It needs a key, and never answers the prompt "Wait"."""
-
-    def do_GET(self):
-        self.reply({"data": [{"id": "big"}, {"id": "small"}]} if "models" in self.path else {})
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if body["messages"][0]["content"] == "Wait":
-            self.server.asked.set()
-            self.rfile.read(1)
-            self.server.hung_up.set()
-        else:
-            self.reply({"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}]})
-
-    def reply(self, data):
-        self.send_response(200 if self.headers["Authorization"] == f"Bearer {KEY}" else 401)
-        self.end_headers()
-        self.wfile.write(json.dumps(data).encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
-def service(monkeypatch):
-    monkeypatch.delenv("LOGIT_INSPECTOR_API_KEY", raising=False)
-    monkeypatch.setattr("inspector.models.remote.http._keys", {})
-    with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
-        server.address = f"http://127.0.0.1:{server.server_port}"
-        server.asked, server.hung_up = threading.Event(), threading.Event()
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+def service(serve):  # noqa: F811
+    return serve(models=("big", "small"), key=KEY)
 
 
 def test_a_key_reaches_a_restarted_process_and_no_file_and_stop_hangs_up(service, tmp_path):
@@ -70,21 +39,23 @@ def test_a_key_reaches_a_restarted_process_and_no_file_and_stop_hangs_up(service
         queue.servers.connect(service.address, "wrong")
     assert queue.servers.chosen == queue.servers.keys == {}
     assert queue.servers.connect(f"{service.address}/v1", KEY).models == ["big", "small"]
-    case = make_case("Wait", endpoint=service.address, model="big")
+    case = make_case("Hello", endpoint=service.address, model="big")
+    service.cue(HANG, "/v1/chat/completions", times=1)
     try:
         waiting = queue.submit("ann", jobs.RunMany({"one": case}), "A comparison", case)
-        assert service.asked.wait(60)
+        assert service.waiting.wait(60)
         queue.stop(waiting)
         assert service.hung_up.wait(60) and waiting.ended.wait(60)
         queue.process.kill()
-        ticket = queue.submit("ann", jobs.Run(case.replace(prompt="Hello")), "A run", case)
+        ticket = queue.submit("ann", jobs.Run(case), "A run", case)
         assert ticket.ended.wait(60) and ticket.state == "done", ticket.error
     finally:
         queue.close()
     assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.iterdir())
 
     store, restarted = RunStore(queue.store.path), Servers(queue.store.path)
-    assert restarted.keys == {}
+    assert restarted.has_lost_key(restarted.chosen[service.address])
+    assert not queue.servers.has_lost_key(queue.servers.chosen[service.address])
     assert store.get(ticket.id, restarted.chosen).case.chosen_endpoint == service.address
     restarted.forget(service.address)
     assert store.get(ticket.id, Servers(store.path).chosen).case.offered_address == service.address
@@ -98,6 +69,22 @@ def test_prepare_checks_the_server_and_gets_only_the_entailment_model(service, m
         main(["prepare", "--endpoint", service.address, "--model", "big"])
     assert "OpenAI-style service. It has big, small." in capsys.readouterr().out
     assert fetched == [JUDGE_MODEL]
+
+
+@pytest.mark.parametrize("flag", ["--endpoint", "--model"])
+def test_a_flag_before_the_command_is_not_passed_over(flag, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main([flag, HOSTS, "run"])
+    assert f"Put {flag} after run." in capsys.readouterr().err
+
+
+def test_no_job_starts_on_an_address_that_is_only_offered():
+    offered = Case.from_stored(REMOTE.to_stored())
+    uploaded = dataclasses.replace(scripted("?", "a"), case=offered)
+    for job in (jobs.Replay(offered, "a"), jobs.LookUp(uploaded, 0, "a")):
+        with pytest.raises(InspectorError, match="Connect to it"):
+            Policy().check_job(job)
+    Policy().check_job(jobs.Run(offered.choosing(HOSTS)))
 
 
 def test_each_place_keeps_its_own_fields():

@@ -20,9 +20,8 @@ def apply_fix(visit: Visit, fix: Fix, trace: Diagnosed, original: Case) -> None:
         edited = visit.case()
     except InspectorError as error:
         raise InspectorError(f"Mend the editor's case first, then apply the fix. {error}") from None
-    is_for_another_place = (
-        fix.target in ("engine", "request") and edited.endpoint != original.endpoint
-    )
+    is_tied_to_its_place = fix.target in ("engine", "request") or "extra_body" in fix.changes
+    is_for_another_place = is_tied_to_its_place and edited.endpoint != original.endpoint
     if is_for_another_place or not is_later_state(original, edited):
         visit.edit(fix.apply(original), change)
         visit.say(

@@ -23,6 +23,8 @@ def destination(visit: Visit) -> None:
     if server:
         model = visit.draft["server_model"] or "Its model"
         notice(f"Runs on {server.address}\n{model} · {server.title}", "clean")
+        if services.servers.has_lost_key(server):
+            notice("Its key is never stored. Give it again under Model and engine, and connect.")
     elif address:
         if offer(visit, address, "This case names a server", "case"):
             _move_to(visit, visit.servers[address])
@@ -62,7 +64,6 @@ def server_panel(visit: Visit) -> None:
         _connection(visit)
     with st.container():
         if server := visit.server:
-            show("faint", f"{server.title} at {server.address}")
             _models(visit, server)
         if server and not visit.policy.shared:
             with st.container(horizontal=True, gap="small"):

@@ -41,10 +41,6 @@ def start(visit: Visit, suite: Suite, key: str = JOB) -> None:
     policy.check_count("suite_rows", len(suite.inputs.rows) * len(plans))
     for plan in plans:
         policy.check(plan.template)
-        if plan.template.endpoint_offered:
-            raise InspectorError(
-                f"This suite names {plan.template.endpoint}. Connect to it, or take it out."
-            )
         if policy.shared:
             _check_each_row(plan, policy)
     check_rules(suite)
