@@ -8,7 +8,7 @@ from inspector.dashboard.run_store import short_id
 from inspector.dashboard.ui.belonging import case_of_job, name_case
 from inspector.dashboard.ui.comparing import sample_shifts, side_by_side
 from inspector.dashboard.ui.parts import notice, refusals, result_of
-from inspector.dashboard.ui.places import place_menu, place_name
+from inspector.dashboard.ui.places import named_apart, place_menu
 from inspector.dashboard.ui.run_list import described
 from inspector.dashboard.ui.visit import current
 from inspector.diagnosis import variants
@@ -51,7 +51,7 @@ with st.container(), refusals():
         elif models:
             cases = variants.across_models(case, visit.policy.models_for(case))
         elif place:
-            cases = {place_name(visit, each): visit.case(**each) for each in ({}, place)}
+            cases = named_apart(case, visit.case(**place), visit.servers)
         elif engines:
             cases = variants.across_engines(case)
         else:

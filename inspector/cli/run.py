@@ -62,10 +62,10 @@ def _case(case_file: str | None, options: dict[str, Any]) -> Case:
             raise InspectorError("Give --prompt, or a case file.")
         return make_case(**options)
     opened = open_case(case_file)
-    if not options.get("endpoint"):  # a server is sent the whole request
+    if not (options.get("endpoint") or opened.case.endpoint):  # a server is sent the whole request
         for sentence in opened.dropped:
             click.echo(f"Not carried over: {inert(sentence)}", err=True)
-        if (pasted := opened.case.request) and pasted.address and not opened.case.endpoint:
+        if (pasted := opened.case.request) and pasted.address:
             offer = f"This runs locally. To send it as it is, add --endpoint {pasted.address}"
             click.echo(inert(offer), err=True)
     prompt = options.pop("prompt", opened.case.prompt)

@@ -12,8 +12,9 @@ from inspector.dashboard.job_queue import Queue
 from inspector.dashboard.matching import as_asked, fingerprint
 from inspector.dashboard.policy import Policy
 from inspector.dashboard.run_store import RunStore
-from inspector.dashboard.servers import Servers
+from inspector.dashboard.servers import Chosen, Servers
 from inspector.dashboard.ui import form
+from inspector.dashboard.ui.places import named_apart
 from inspector.models.judge import JUDGE_MODEL
 from inspector.readers.case_file import read_case
 from inspector.records.case import Case
@@ -78,6 +79,13 @@ def test_a_flag_before_the_command_is_not_passed_over(flag, capsys):
     assert f"Put {flag} after run." in capsys.readouterr().err
 
 
+def test_a_server_s_case_is_not_said_to_lose_what_only_a_local_run_would(tmp_path, capsys):
+    REMOTE.replace(dropped=["n is not applied."]).save(tmp_path / "case.yaml")
+    with pytest.raises(SystemExit, match="2"):
+        main(["run", str(tmp_path / "case.yaml")])
+    assert capsys.readouterr().err.startswith(f"Error: This names a server, {HOSTS}")
+
+
 def test_no_job_starts_on_an_address_that_is_only_offered():
     offered = Case.from_stored(REMOTE.to_stored())
     uploaded = dataclasses.replace(scripted("?", "a"), case=offered)
@@ -85,6 +93,16 @@ def test_no_job_starts_on_an_address_that_is_only_offered():
         with pytest.raises(InspectorError, match="Connect to it"):
             Policy().check_job(job)
     Policy().check_job(jobs.Run(offered.choosing(HOSTS)))
+
+
+def test_two_places_are_named_by_what_tells_them_apart():
+    servers = {address: Chosen(address, "vLLM 1", [], []) for address in (HOSTS, OTHER)}
+    others = [LOCAL, REMOTE.replace(endpoint=OTHER), REMOTE.replace(model="maker/small")]
+    assert [list(named_apart(REMOTE, other, servers)) for other in others] == [
+        ["vLLM 1", "local"],
+        [HOSTS, OTHER],
+        ["big", "small"],
+    ]
 
 
 def test_each_place_keeps_its_own_fields():

@@ -57,7 +57,7 @@ def test_a_user_connects_picks_a_model_runs_and_proves_a_fix(page, ollama, tmp_p
         press(page, "and turn the penalty off")
         proof = page.locator(".li-notice.clean", has_text="$.weight_kg is 2.75.")
         expect(proof).to_be_visible(timeout=SLOW)
-        press(page, "Apply")
+        press(page, "Apply", exact=True)
         expect(page.get_by_text('More request keys: {"repeat_penalty": 1}')).to_be_visible()
         expect(page.get_by_text("Out of date")).to_be_visible()
         run(page)

@@ -21,7 +21,7 @@ def destination(visit: Visit) -> None:
     """Where Run sends the prompt, and any other address that the case names."""
     address, server = visit.draft["endpoint"], visit.server
     if server:
-        model = visit.draft["server_model"] or "Its model"
+        model = visit.draft["server_model"].rpartition("/")[2] or "Its model"
         notice(f"Runs on {server.address}\n{model} · {server.title}", "clean")
         if services.servers.has_lost_key(server):
             notice("Its key is never stored. Give it again under Model and engine, and connect.")

@@ -1,11 +1,14 @@
 """The editor's case in another place: on the local model, or on a model of a chosen server."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
 
+from inspector.dashboard.servers import Chosen
 from inspector.dashboard.ui.parts import literal
 from inspector.dashboard.ui.visit import Visit
+from inspector.records.case import Case
 
 Place = dict[str, Any]  # the editor's fields that put a case there
 
@@ -34,3 +37,16 @@ def place_name(visit: Visit, place: Place) -> str:
     if not fields["endpoint"]:
         return f"{fields['model'].rpartition('/')[2]}, local"
     return f"{fields['server_model']} on {fields['endpoint'].partition('://')[2]}"
+
+
+def named_apart(one: Case, other: Case, servers: Mapping[str, Chosen]) -> dict[str, Case]:
+    """Two cases, each under the briefest name that tells their places apart."""
+
+    def names(case: Case) -> tuple[str, ...]:
+        server = servers.get(case.endpoint or "")
+        address = case.endpoint or "local"
+        return server.title if server else address, address, case.short_model_name, case.model
+
+    pairs = zip(names(one), names(other), strict=True)
+    first, second = next((pair for pair in pairs if pair[0] != pair[1]), ("run 1", "run 2"))
+    return {first: one, second: other}

@@ -255,7 +255,10 @@ def _open(visit: Visit, row: Row, scorecard: Scorecard) -> None:
 
 
 def _downloads(result: Standings) -> None:
-    show_suite("heading", "Take it to CI", "logit-inspector check suite.yaml gives this verdict")
+    command = "logit-inspector check suite.yaml"
+    if endpoint := result.suite.case.endpoint:  # the address in a file is only offered
+        command += f" --endpoint {endpoint}"
+    show_suite("heading", "Take it to CI", f"{command} gives this verdict")
     offered: list[tuple[str, str, Callable[[], str]]] = [
         ("Suite file", "suite.yaml", result.suite.to_yaml),
         ("HTML report", "suite-report.html", lambda: report(result)),
