@@ -7,7 +7,7 @@ import click
 
 from inspector.api import traces
 from inspector.cli.flags import together
-from inspector.core.addresses import server_address
+from inspector.core.addresses import KEY_VARIABLE, server_address
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import drive
 from inspector.dashboard.launch import launch, models_on
@@ -27,7 +27,11 @@ _OPTIONS = [
     click.option(
         "--model", "models", multiple=True, help="A model that visitors may use; may be repeated."
     ),
-    click.option("--endpoint", help="Run on your own server; in a room, on no other."),
+    click.option(
+        "--endpoint",
+        metavar="URL",
+        help=f"Run on your own server; in a room, on no other. A key goes in {KEY_VARIABLE}.",
+    ),
     click.option(
         "--code", envvar="LOGIT_INSPECTOR_CODE", help="The access code; drawn unless given."
     ),
@@ -53,7 +57,9 @@ def open_trace(trace_file: str, **options: Any) -> None:
 @click.option(
     "--model", "models", multiple=True, help="A Hub name; may be repeated. Else all three defaults."
 )
-@click.option("--endpoint", help="Check your own server, and get only the entailment model.")
+@click.option(
+    "--endpoint", metavar="URL", help="Check your own server, and get only the entailment model."
+)
 @click.option("--to", "target", metavar="FOLDER", help="Also copy them here, to pass round.")
 @click.option(
     "--from", "source", metavar="FOLDER", help="Take them from such a folder, not the Hub."

@@ -13,6 +13,7 @@ import psutil
 from playwright.sync_api import expect
 
 SLOW = 120_000  # ms; the first run loads the model
+TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 expect.set_options(timeout=30_000)
 
 
@@ -71,7 +72,10 @@ def fill(page, label, text):
 
 
 def pick(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    box = page.get_by_role("combobox", name=label)
+    box.scroll_into_view_if_needed()
+    page.evaluate(TWO_FRAMES)  # a scroll's event comes with the next one, and would shut the list
+    box.click()
     page.get_by_role("option", name=option).first.click()
     settle(page)
 

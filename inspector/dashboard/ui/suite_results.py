@@ -175,7 +175,8 @@ def _fixes(group: Group, scorecard: Scorecard) -> list[Fix]:
 def _fix_buttons(fixes: list[Fix], index: int, urgent: bool) -> int | None:
     if not fixes:
         return None
-    first = st.button(
+    buttons = st.container(horizontal=True, width="content")  # they wrap together
+    first = buttons.button(
         f"Try: {literal(fixes[0].title)}",
         key=f"suite-try-{index}",
         type="primary" if urgent else "secondary",
@@ -183,7 +184,7 @@ def _fix_buttons(fixes: list[Fix], index: int, urgent: bool) -> int | None:
     )
     other = None
     if fixes[1:]:
-        other = st.menu_button(
+        other = buttons.menu_button(
             "Other fixes",
             range(1, len(fixes)),
             format_func=lambda place: literal(fixes[place].title),
