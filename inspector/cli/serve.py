@@ -11,7 +11,6 @@ from inspector.core.addresses import KEY_VARIABLE, server_address
 from inspector.core.errors import InspectorError
 from inspector.core.tasks import drive
 from inspector.dashboard.launch import launch, models_on
-from inspector.dashboard.servers import title_of
 from inspector.models import hub
 from inspector.models.judge import JUDGE_MODEL
 from inspector.models.remote.detection import detect
@@ -105,5 +104,5 @@ def prepare(
 
 def _check_server(address: str, models: tuple[str, ...]) -> None:
     server = drive(detect(address))
-    click.echo(inert(f"{address}: {title_of(server)}. {server.offers}"))
+    click.echo(inert(f"{address}: {server.title}. {server.offers}"))
     models_on(address, models)

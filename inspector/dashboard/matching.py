@@ -3,9 +3,9 @@
 import dataclasses
 import difflib
 
-from inspector.dashboard.servers import plain_name
 from inspector.decoding.remote.settings import LOCAL_KEYS
 from inspector.engines.servers import SERVERS
+from inspector.models.remote.server import plain_name
 from inspector.records.case import Case
 from inspector.records.settings import CLASS_KEYS, ENGINES, Labels, keys_of
 from inspector.records.trace import Record

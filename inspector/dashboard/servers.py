@@ -14,7 +14,7 @@ from inspector.core.errors import InspectorError
 from inspector.core.tasks import drive
 from inspector.models.remote.detection import detect
 from inspector.models.remote.http import use_keys
-from inspector.models.remote.server import Server
+from inspector.models.remote.server import plain_name
 
 TABLES = "create table if not exists servers (address text primary key, about text);"
 
@@ -32,15 +32,6 @@ class Chosen(NamedTuple):
         """Its own spelling of a model's name, if it lists that model."""
         spelled = (each for each in self.models if name and plain_name(each) == plain_name(name))
         return name if name in self.models else next(spelled, None)
-
-
-def title_of(server: Server) -> str:
-    return f"{server.label} {server.version}" if server.version else server.label
-
-
-def plain_name(model: str) -> str:
-    """To Ollama, `Smol` and `smol:latest` are one model."""
-    return model.lower().removesuffix(":latest")
 
 
 class Servers:
@@ -67,7 +58,7 @@ class Servers:
             use_keys({address: key})
             server = drive(detect(address))
         routes = [each.path for each in server.routes]
-        found = Chosen(address, title_of(server), list(server.models), routes, bool(key))
+        found = Chosen(address, server.title, list(server.models), routes, bool(key))
         if key:
             self.keys[address] = key
         self.chosen = self._without(address) | {address: found}

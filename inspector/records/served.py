@@ -51,4 +51,8 @@ class Served:
 
     @property
     def title(self) -> str:
-        return f"{self.label} {self.version}" if self.version else self.label
+        return titled(self.label, self.version)
+
+
+def titled(label: str, version: str | None) -> str:
+    return f"{label} {version}" if version else label

@@ -9,7 +9,7 @@ from inspector.decoding.remote.backend import RemoteBackend
 from inspector.engines import sandbox
 from inspector.models.remote.bodies import request_for
 from inspector.models.remote.detection import server_for
-from inspector.models.remote.server import Server
+from inspector.models.remote.server import Server, plain_name
 from inspector.records.case import Case
 from inspector.records.settings import MODELS
 from inspector.records.trace import Record
@@ -61,5 +61,5 @@ class RemoteHost:
 def _pinned(case: Case, server: Server) -> Case:
     """With the model that runs. The one that was named is kept where it is another."""
     named = case.requested_model if case.model in MODELS else case.requested_model or case.model
-    is_same = (named or "").lower() in (server.model.lower(), server.model.removesuffix(":latest"))
+    is_same = plain_name(named or "") == plain_name(server.model)
     return dataclasses.replace(case, model=server.model, requested_model=None if is_same else named)

@@ -9,6 +9,7 @@ from inspector.decoding.remote import matching
 from inspector.decoding.remote.alignment import Aligned, align, in_words
 from inspector.decoding.remote.asking import Answer
 from inspector.decoding.remote.exact import from_both_lists
+from inspector.decoding.remote.greedy import hold_to_greedy
 from inspector.decoding.remote.scoring import Scorer, in_place_of
 from inspector.decoding.remote.steps import Judged
 from inspector.models.remote.output import Context, Position, Scored, Token
@@ -176,12 +177,8 @@ def _judge_by_matcher(
     )
     observed.steps[first:] = [*before, *matched.steps, *after]
     if server.is_greedy(request.route, request.settings):
-        shown = map(matching.shows_a_penalty, positions, aligned.positions, strict=True)
-        has_penalty = bool(server.penalties(request.settings)) or (
-            server.reports == "q" and any(shown)
-        )
-        observed.disagreements += yield from matching.hold_to_greedy(
-            observed.steps, server, observed.context, request.settings, has_penalty
+        observed.disagreements += yield from hold_to_greedy(
+            observed.steps, answer, observed.context
         )
     observed.disagreements.sort(key=lambda each: each.step)
 

@@ -141,7 +141,11 @@ def _read(response: _Response, address: str, path: str, key: str) -> Any:
         )
     # OpenAI answers 403 for a model that may not be asked for log-probabilities.
     if status == 401 or (status == 403 and "logprob" not in words):
-        advice = "It did not accept the key." if key else f"Give a key, in {KEY_VARIABLE}."
+        advice = (
+            "It did not accept the key."
+            if key
+            else f"Give a key, in {KEY_VARIABLE} or on the page."
+        )
         raise Denied(f"{address} refused access ({status}){said.rstrip('.')}. {advice}")
     if status in BUSY:
         state = "over its rate limit" if status == 429 else "busy or down"

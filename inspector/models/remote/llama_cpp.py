@@ -20,7 +20,6 @@ from inspector.records.step import KEPT
 
 WHITESPACE = r" |\n{1,2}[ \t]{0,20}"  # of the grammars that it builds from schemas
 _PENALTIES = ("repeat_penalty", "frequency_penalty", "presence_penalty", "dry_multiplier")
-_OF_PENALTIES = ("repeat_last_n", "logit_bias", "dry_base", "dry_allowed_length", *_PENALTIES)
 _grammars: LRUCache[tuple[str, str | None, str], str] = LRUCache(64)
 
 
@@ -100,12 +99,6 @@ class LlamaCpp(Server):
 
     def continuation(self, context: Context, limit: int) -> Task[Output]:
         unpenalised = {key: NO_PENALTY[key] for key in _PENALTIES}
-        return self._greedy(context, limit, unpenalised)
-
-    def penalised_choice(self, context: Context, settings: Body) -> Task[Output]:
-        return self._greedy(context, 1, {k: v for k, v in settings.items() if k in _OF_PENALTIES})
-
-    def _greedy(self, context: Context, limit: int, penalties: Body) -> Task[Output]:
         # A prompt may mix texts and ids. A list of texts alone would be several prompts.
         parts = [each.text if each.id is None else each.id for each in context.tokens]
         has_ids = any(each.id is not None for each in context.tokens)
@@ -116,4 +109,4 @@ class LlamaCpp(Server):
             "n_probs": self.listed,
             "temperature": 0,
         }
-        return self.write(COMPLETION, body | penalties)
+        return self.write(COMPLETION, body | unpenalised)

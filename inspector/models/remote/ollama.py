@@ -22,7 +22,7 @@ from inspector.models.remote.routes import (
     positions_of,
     top_logprobs,
 )
-from inspector.models.remote.server import NO_PENALTY, Server, optional
+from inspector.models.remote.server import NO_PENALTY, Server, optional, plain_name
 from inspector.records.pasted import Body
 from inspector.records.settings import ANY_JSON
 
@@ -64,8 +64,7 @@ class Ollama(Server):
         return dataclasses.replace(self, loading=loading)
 
     def with_model(self, name: str) -> Task[Self]:
-        known = {each.lower(): each for each in self.models}
-        listed = known.get(name.lower()) or known.get(f"{name.lower()}:latest") or name
+        listed = next((each for each in self.models if plain_name(each) == plain_name(name)), name)
         server = yield from super().with_model(listed)
         shown = yield from optional(self.post("/api/show", {"model": listed}), dict)
         if not shown:
@@ -128,14 +127,8 @@ class Ollama(Server):
         return Context(prompt) if prompt else None
 
     def continuation(self, context: Context, limit: int) -> Task[Output]:
-        return self._greedy(context, limit, {key: NO_PENALTY[key] for key in _PENALTIES})
-
-    def penalised_choice(self, context: Context, settings: Body) -> Task[Output]:
-        keys = ("repeat_last_n", *_PENALTIES)
-        return self._greedy(context, 1, {key: settings[key] for key in keys if key in settings})
-
-    def _greedy(self, context: Context, limit: int, penalties: Body) -> Task[Output]:
-        options = self.loading | penalties | {"temperature": 0, "num_predict": limit}
+        unpenalised = {key: NO_PENALTY[key] for key in _PENALTIES}
+        options = self.loading | unpenalised | {"temperature": 0, "num_predict": limit}
         body = {"model": self.model, "prompt": context.text, "raw": True, "options": options}
         return self.write(GENERATE, body | top_logprobs(self.listed))
 

@@ -15,6 +15,7 @@ from inspector.models.remote import http
 from inspector.models.remote.output import Context, Output, Position, Token
 from inspector.models.remote.routes import CHAT, COMPLETIONS, RESPONSES, Route
 from inspector.records.pasted import Body
+from inspector.records.served import titled
 from inspector.records.settings import ANY_JSON
 
 NAMES = {"regex": "a regex", "choices": "choices", "lark": "a Lark grammar", "gbnf": "a grammar"}
@@ -49,6 +50,10 @@ class Server:
     defaults: Body = field(default_factory=dict)  # the sampling settings that it tells
     listed: int = 20  # candidates a step
     prefix: str = "/v1"  # some services have their OpenAI routes without it
+
+    @property
+    def title(self) -> str:
+        return titled(self.label, self.version)
 
     def post(self, path: str, body: Body) -> Task[Any]:
         path = self.prefix + path.removeprefix("/v1") if path.startswith("/v1/") else path
@@ -149,14 +154,6 @@ class Server:
     def continuation(self, context: Context, limit: int) -> Task[Output]:
         raise InspectorError(f"This {self.label} cannot continue a given text.")
 
-    def penalised_choice(self, context: Context, settings: Body) -> Task[Output]:
-        """One greedy token with no mask, under a request's penalties and the server's own.
-
-        Nothing, where that would not show what they did.
-        """
-        yield from ()
-        return Output("", finished=False)
-
     def score(self, context: Context, tokens: Sequence[Token]) -> Task[Scores | None]:
         """The p of given tokens, in one request. None if it has no such request."""
         yield from ()
@@ -175,6 +172,11 @@ class Server:
 class Scores:
     positions: list[Position]
     prompt: str = ""  # its text, where this is the only way to learn it
+
+
+def plain_name(model: str) -> str:
+    """To Ollama, `Smol` and `smol:latest` are one model."""
+    return model.lower().removesuffix(":latest")
 
 
 def optional(request: Task[Any], read: Callable[[Any], Any]) -> Task[Any]:

@@ -119,20 +119,6 @@ class Sglang(ServerOfIds):
         with self.reading(GENERATE.path):
             return [_read_generation(replies[index]) for index in range(len(contexts))]
 
-    def penalised_choice(self, context: Context, settings: Body) -> Task[Output]:
-        """It penalises only tokens that the same request wrote, so no other can show a penalty.
-
-        The leader is given only where none can have touched it.
-        """
-        unknown = Output("", finished=False)
-        if self.penalties(settings):
-            return unknown
-        (output,) = yield from self.go_on([context], 1)
-        is_repeated = any(
-            each.token.is_same(t) for each in output.positions for t in context.tokens
-        )
-        return unknown if is_repeated else output
-
     def score(self, context: Context, tokens: Sequence[Token]) -> Task[Scores | None]:
         if not can_be_scored(context, tokens):
             return None

@@ -146,13 +146,7 @@ class Tgi(Server):
         return None
 
     def continuation(self, context: Context, limit: int) -> Task[Output]:
-        return self._greedy(context, limit, {})
-
-    def penalised_choice(self, context: Context, settings: Body) -> Task[Output]:
-        return self._greedy(context, 1, _applied(settings))
-
-    def _greedy(self, context: Context, limit: int, penalties: Body) -> Task[Output]:
-        settings = penalties | {"max_new_tokens": limit, "adapter_id": self.adapter}
+        settings = {"max_new_tokens": limit, "adapter_id": self.adapter}
         body = {"inputs": context.text, "parameters": settings}
         return self.write(GENERATE, merged(body, _watching(self.listed)))
 

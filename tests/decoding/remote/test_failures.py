@@ -41,7 +41,7 @@ def test_no_server(serve):
 @pytest.mark.parametrize("face", [MockServer, MockTgi])  # TGI lists its model with no key
 def test_a_key_is_missing_or_wrong(serve, monkeypatch, face):
     server = serve(face, key="right")
-    with pytest.raises(InspectorError, match=rf"\(401\).*Give a key, in {KEY_VARIABLE}\.$"):
+    with pytest.raises(InspectorError, match=rf"\(401\).*Give a key, in {KEY_VARIABLE} or"):
         parcel(server)
     monkeypatch.setenv(KEY_VARIABLE, "wrong")
     with pytest.raises(InspectorError, match=r"\(401\).*did not accept the key"):
