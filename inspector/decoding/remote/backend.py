@@ -68,7 +68,8 @@ class RemoteBackend:
             return Continuation(output.text, output.finished)
         tokens = list(self._after(prefix).tokens)
         ahead: list[Position] = []
-        reach = FIRST_PROBE_TOKENS
+        # A second request reads the prompt again, and a probe that opens a bracket will need one.
+        reach = limit if tokens[-1].piece.rstrip().endswith((b"{", b"[")) else FIRST_PROBE_TOKENS
         while True:
             text = b"".join(each.piece for each in tokens if not each.special)
             so_far = Continuation(

@@ -29,7 +29,7 @@ class Scorer:
 
     def __init__(self, server: Server) -> None:
         self.server = server
-        self._open: _Batch | None = None
+        self._open: dict[bool, _Batch] = {}  # long ones apart, since a batch has one limit
 
     def go_on(self, context: Context, limit: int) -> Task[list[Position]]:
         """Greedily. It may give more tokens than asked for, and none in mid-character."""
@@ -89,14 +89,15 @@ class Scorer:
         return found
 
     def _in_a_batch(self, context: Context, limit: int) -> Task[Output]:
-        batch = self._open = self._open or _Batch()
+        is_long = limit > STRIDE
+        batch = self._open.setdefault(is_long, _Batch())
         index = len(batch.contexts)
         batch.contexts.append(context)
         batch.limit = max(batch.limit, limit)
         for _ in range(JOINING_TURNS):
             yield []
         if batch.request is None:
-            self._open = None
+            del self._open[is_long]
             batch.request = Running(caught(self.server.go_on(batch.contexts, batch.limit)))
         try:
             while not batch.request.done:
