@@ -14,9 +14,11 @@ from inspector.decoding.remote.scoring import Scorer, in_place_of
 from inspector.decoding.remote.steps import Judged
 from inspector.models.remote.output import Context, Position, Scored, Token
 from inspector.models.remote.routes import CHAT
+from inspector.models.remote.server import Server
 from inspector.records.served import Disagreement, Sight
 
 MAX_FILLED = 64
+MANY_TOKENS = 4
 
 
 @dataclass
@@ -71,11 +73,10 @@ def observe(answer: Answer, constraint: Constraint | None, scorer: Scorer) -> Ta
     if constraint:
         if not _judge_exactly(observed, answer, aligned):
             yield from _judge_by_matcher(observed, answer, constraint, aligned)
-        elif not any("0" in step.flags or step.allowed_count for step in observed.steps):
-            matched = yield from matching.best_match(
-                (yield from server.dialects(constraint)), p[start:]
+        else:
+            observed.is_unmasked = yield from _allows_too_much(
+                observed.steps[start:], server, constraint
             )
-            observed.is_unmasked = any("0" in step.flags for step in matched.steps)
     _hide_the_rest(aligned, observed.steps, free)
     return observed
 
@@ -145,6 +146,19 @@ def _judge_exactly(observed: Observed, answer: Answer, aligned: Aligned) -> bool
         return False
     observed.steps[first:] = filter(None, steps)
     return True
+
+
+def _allows_too_much(steps: list[Judged], server: Server, constraint: Constraint) -> Task[bool]:
+    """Whether q is just p. It takes many tokens to show that, as a few may be rounding."""
+    if not steps or steps[0].allowed_count or steps[0].flags.count("0") >= MANY_TOKENS:
+        return False
+    dialects = yield from server.dialects(constraint)
+    matched = yield from matching.best_match(dialects, [step.position for step in steps])
+    for seen, expected in zip(steps, matched.steps, strict=True):
+        flags = list(zip(seen.flags, expected.flags, strict=True))
+        if flags.count(("1", "0")) >= MANY_TOKENS > seen.flags.count("0"):
+            return True
+    return False
 
 
 def _judge_by_matcher(
