@@ -64,6 +64,14 @@ def press(page, name, **options):
     page.get_by_role("button", name=name, **options).first.click()
 
 
+def close_dialog(page):
+    """Not with Escape, which is lost while the focus is on its way into the dialog."""
+    settle(page)
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    settle(page)
+
+
 def fill(page, label, text):
     field = page.get_by_role("textbox", name=label, exact=True)
     field.fill(text)

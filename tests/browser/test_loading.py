@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import fill, press, serving
+from tests.browser.driving import close_dialog, fill, press, serving
 from tests.browser.test_keeping import field
 
 # A busy browser handles input before its timers. This one holds back those that are set as the page
@@ -64,5 +64,5 @@ def test_a_press_outlives_the_change_to_the_tab_s_own_draft(page, server):
     expect(field(page, "Prompt")).to_have_value("Another tab's.")
     press(page, "Import")
     expect(page.get_by_text("Or open a file")).to_be_visible()
-    page.keyboard.press("Escape")
+    close_dialog(page)
     expect(field(page, "Prompt")).to_have_value("Mine.")

@@ -7,7 +7,18 @@ import pytest
 from playwright.sync_api import expect
 
 import inspector
-from tests.browser.driving import SLOW, bars, fill, output, pick, press, run, serving, settle
+from tests.browser.driving import (
+    SLOW,
+    bars,
+    close_dialog,
+    fill,
+    output,
+    pick,
+    press,
+    run,
+    serving,
+    settle,
+)
 from tests.scripted import HOSTILE, hostile_trace, judged, moved, object_of
 
 SCHEMA = "JSON Schema or Pydantic"
@@ -202,7 +213,7 @@ def test_markup_stays_text_in_the_page_and_in_the_report(page, server, tmp_path)
     press(page, "Delete 1")
     press(page, "Bring back 1 deleted run")
     expect(page.get_by_role("button", name="Bring back")).to_be_hidden()
-    page.keyboard.press("Escape")
+    close_dialog(page)
     expect(page.locator(".li-output")).to_contain_text("</script>")
     press(page, "Runs")
     page.get_by_role("dialog").get_by_test_id("stDataFrame").click(position={"x": 16, "y": 50})
