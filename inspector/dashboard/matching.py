@@ -3,11 +3,10 @@
 import dataclasses
 import difflib
 
-from inspector.decoding.remote.settings import LOCAL_KEYS
 from inspector.engines.servers import SERVERS
 from inspector.models.remote.server import plain_name
 from inspector.records.case import Case
-from inspector.records.settings import CLASS_KEYS, ENGINES, Labels, keys_of
+from inspector.records.settings import CLASS_KEYS, ENGINES, LOCAL_KEYS, Labels, keys_of
 from inspector.records.trace import Record
 from inspector.suite.plan import digest
 

@@ -20,7 +20,7 @@ from inspector.diagnosis.reading import Reading
 from inspector.diagnosis.scanner import Lexeme
 from inspector.diagnosis.values import Source, is_nothing, words
 from inspector.records.finding import SEVERITIES, Finding, Kind, Severity
-from inspector.records.trace import Option, Options
+from inspector.records.trace import Options, held_by
 
 MAX_OPTIONS = 64  # in one place
 MAX_SCORED = 256  # in one run
@@ -151,14 +151,9 @@ def about_options(reading: Reading, overrides: Sequence[Finding]) -> Iterator[Fi
             yield found
 
 
-def _total(options: Sequence[Option]) -> Bounds:
-    lows, highs = zip(*(option.score_bounds for option in options), strict=True)
-    return Bounds(sum(lows), min(sum(highs), max(1.0, sum(lows))))
-
-
 def _trap(reading: Reading, scored: Options, moved: Sequence[Finding]) -> Finding | None:
     def whole(text: str) -> Bounds:  # Yes and yes are one answer
-        return _total([each for each in scored.options if each.text.casefold() == text.casefold()])
+        return held_by([each for each in scored.options if each.text.casefold() == text.casefold()])
 
     best = max(scored.options, key=lambda option: option.score).text
     ratio = whole(best).low / max(whole(scored.chosen).high, 1e-300)
@@ -196,7 +191,7 @@ def _unseen(
 ) -> Finding | None:
     """Takes the place of what the overrides found, unless the input's value is no option."""
     case, labels = reading.trace.case, reading.field(value.path).options
-    total = _total(scored.options)
+    total = held_by(scored.options)
     if not (moved and labels) or any(each.source != "model" for each in moved):
         return None
     descriptions = reading.lookup.settings(value.path, "description")

@@ -177,17 +177,12 @@ def _differences(trace: Record) -> Sequence[str]:
     return [*trace.case.dropped, *unsent]
 
 
-def _has_figures(trace: Record) -> bool:
-    """Without any, a server's steps are only the words of its text."""
-    return any(step.logits[0] is not None for step in trace.steps)
-
-
 def _facts(trace: Record) -> tuple[str, ...]:
     case = trace.case
     validity = {True: "valid", False: "invalid", None: "not validated"}[trace.valid]
     facts = [
         validity if case.constraint else "",
-        counted(len(trace.steps), "step") if _has_figures(trace) else "",
+        counted(len(trace.steps), "step") if trace.has_scores else "",
         ENDINGS.get(trace.stop_reason, ""),
         trace.server.title if trace.server else trace.engine or "",
         case.short_model_name,

@@ -22,6 +22,7 @@ SERVER_NAMES = ("vllm", "sglang", "tgi", "openai", "llama.cpp", "ollama")
 ANY_JSON = {"type": "object"}  # what servers compile for JSON mode
 CONSTRAINT_KEYS = ("schema", "regex", "choices", "grammar")
 CLASS_KEYS = ("schema_source", "schema_class", "schema_digest")  # they go with a schema
+LOCAL_KEYS = ("engine", "whitespace", "key_order", "device", "precision")  # no server reads these
 MAX_SOURCE_CHARACTERS = 300_000
 MAX_TOKENS = 16_384
 MAX_PROMPT_CHARACTERS = 2_000_000

@@ -68,6 +68,10 @@ class Step:
         return Candidate(token, logit, allowed, score, constrained)
 
     @property
+    def is_scored(self) -> bool:
+        return self.logits[0] is not None  # only the last one can lack a figure
+
+    @property
     def candidates(self) -> list[Candidate]:
         return [self.candidate(index) for index in range(len(self.tokens))]
 

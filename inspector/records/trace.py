@@ -2,8 +2,9 @@
 
 import codecs
 import dataclasses
+import math
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -65,6 +66,12 @@ class Option:
     def constrained_bounds(self) -> Bounds:
         least = min(1.0, self.constrained_score)
         return Bounds(least, min(1.0, least + self.constrained_slack))
+
+
+def held_by(options: Sequence[Option]) -> Bounds:
+    """The model's probability of these options together."""
+    scores = [option.score_bounds for option in options]
+    return Bounds(*(min(1.0, math.fsum(ends)) for ends in zip(*scores, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -199,6 +206,11 @@ class Record:
     @property
     def tokens(self) -> list[int]:
         return [step.token for step in self.steps]
+
+    @property
+    def has_scores(self) -> bool:
+        """Without any, a server's steps are only the words of its text."""
+        return any(step.is_scored for step in self.steps)
 
     @property
     def scored_options(self) -> tuple[Options, ...]:

@@ -35,7 +35,7 @@ def to_data(result: Standings) -> dict[str, Any]:
 
 def scorecard_data(result: Standings, scorecard: Scorecard) -> dict[str, Any]:
     moved = result.changes(None if scorecard.name == BASE else scorecard.name)
-    pressure_key = "content_pressure_min" if scorecard.case.endpoint else "content_pressure"
+    pressure_key = "content_pressure_min" if scorecard.has_least_pressure else "content_pressure"
     return {
         "name": scorecard.name,
         "passed": result.passes(scorecard),

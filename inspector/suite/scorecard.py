@@ -71,6 +71,11 @@ class Scorecard:
         scored = [row for row in self.ran if row.expected]
         return Share(sum(not row.wrong for row in scored), len(scored))
 
+    @property
+    def has_least_pressure(self) -> bool:
+        """A row keeps only the least that is sure, and a server may have hidden more."""
+        return bool(self.case.endpoint) and self.case.mask
+
     @cached_property
     def pressure(self) -> float:
         """On content, for an average row: how much forcing the model needs."""

@@ -10,7 +10,7 @@ from inspector.core.bounds import Bounds
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.records.step import Candidate, Step
 from inspector.records.trace import Option, Options
-from inspector.views.sight import AS_REPORTED, is_output_only, is_scored
+from inspector.views.sight import AS_REPORTED, is_output_only
 from inspector.views.tokens import label
 
 TITLES = ("Unconstrained", "Constrained")
@@ -81,7 +81,7 @@ def step_bars(trace: Diagnosed, index: int, top: int = 10, log: bool = False) ->
     ]
     if trace.server is None:
         rows.append(Row("all others", _left_by(step, shown), "rest"))
-    elif is_scored(step):
+    elif step.is_scored:
         rows += _rest_on_a_server(step, shown)
     return _as_reported(rows, log) if is_output_only(trace) else Bars(rows, log=log)
 
@@ -159,9 +159,3 @@ def _among(option: Option, options: Sequence[Option]) -> Bounds:
     return Bounds(
         option.score / (total + others or 1.0), (option.score + own) / (total + own or 1.0)
     )
-
-
-def held_by(place: Options) -> Bounds:
-    """The model's probability of all the options together."""
-    scores = [option.score_bounds for option in place.options]
-    return Bounds(*(min(1.0, math.fsum(ends)) for ends in zip(*scores, strict=True)))

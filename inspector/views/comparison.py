@@ -19,10 +19,10 @@ from inspector.engines.choosing import EngineFailed, NoEngine
 from inspector.readers.sent import PROMPT_KEYS
 from inspector.records.case import CASE_KEYS, Case
 from inspector.records.pasted import without_constraint
-from inspector.records.settings import Labels, keys_of
+from inspector.records.settings import LOCAL_KEYS, Labels, keys_of
 from inspector.views.excerpts import Excerpt, excerpts, unmarked
 from inspector.views.pieces import templates
-from inspector.views.sight import NOT_KNOWN, has_scores, is_output_only, nats, prompt_length
+from inspector.views.sight import NOT_KNOWN, is_output_only, nats, prompt_length
 from inspector.views.tables import frame
 
 if TYPE_CHECKING:
@@ -34,7 +34,6 @@ Traces = Mapping[str, Diagnosed]
 NO_MASK = "(no mask)"
 NOT_SET = "(not set)"
 THE_SERVERS = "(the server's)"
-LOCAL_KEYS = ("engine", "device", "precision")
 UNCOMPARED_KEYS = (*keys_of(Labels), "endpoint_offered", "request")
 SETTING_SHOWN = 200
 FIELDS_SHOWN = 200
@@ -187,7 +186,7 @@ def _measures_of(trace: Diagnosed) -> dict[str, str]:
         "content pressure": nats(pressure.content) if masked else NO_MASK,
         "layout pressure": nats(pressure.layout) if masked else NO_MASK,
         "prompt tokens": "?" if length is None else str(length),
-        "steps": str(len(trace.steps)) if has_scores(trace) else "?",  # they would be words
+        "steps": str(len(trace.steps)) if trace.has_scores else "?",  # they would be words
     }
 
 

@@ -12,8 +12,9 @@ from inspector.core.json_paths import format_path
 from inspector.core.text import counted, one_line, percent, shortened
 from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.diagnosis.verdict import MARKS
+from inspector.records.trace import held_by
 from inspector.views import sight, tables, unconstrained
-from inspector.views.bars import held_by, option_bars, step_bars
+from inspector.views.bars import option_bars, step_bars
 from inspector.views.tokens import PART, inert, label, legible, shading, written_label
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from inspector.diagnosis.diagnosed import Diagnosed
 from inspector.views.charts import CONFIG
 from inspector.views.figures import timeline_spec
 from inspector.views.pieces import piece, templates
-from inspector.views.sight import has_scores, is_output_only
+from inspector.views.sight import is_output_only
 from inspector.views.step_selection import most_changed, overridden
 from inspector.views.tables import GAP_THRESHOLD, legible_rows
 
@@ -20,7 +20,6 @@ def report(trace: Diagnosed) -> str:
     return page.render(
         trace=trace,
         rows=legible_rows(trace),
-        has_scores=has_scores(trace),
         threshold=GAP_THRESHOLD,
         data=data,
     ).replace("/*plotly*/", get_plotlyjs(), 1)

@@ -29,22 +29,14 @@ def has_bounds(trace: Record) -> bool:
     )
 
 
-def is_scored(step: Step) -> bool:
-    return any(logit is not None for logit in step.logits)
-
-
 def has_a_leader(step: Step) -> bool:
     """A written token with no rank comes first in a list that has nothing else to go by."""
     return step.rank is not None or step.token != step.tokens[0]
 
 
-def has_scores(trace: Record) -> bool:
-    return any(map(is_scored, trace.steps))
-
-
 def what_is_missing(trace: Record) -> str:
     """Of a run that shows only its output, and why."""
-    return NO_MASK_SEEN if has_scores(trace) else NO_SCORES
+    return NO_MASK_SEEN if trace.has_scores else NO_SCORES
 
 
 def prompt_length(trace: Record) -> int | None:

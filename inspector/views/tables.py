@@ -18,7 +18,6 @@ from inspector.views.sight import (
     has_a_leader,
     has_bounds,
     is_output_only,
-    is_scored,
 )
 from inspector.views.tokens import inert, label, legible, piece_label
 
@@ -111,7 +110,7 @@ def _as_reported(row: dict[str, Any], step: Step) -> dict[str, Any]:
     """Figures from an unknown side of the mask are neither p nor q, so have their own columns."""
     reported = {
         "reported_score": row["generated_score"],
-        "top_reported_token": row["leading_token"] if is_scored(step) else None,
+        "top_reported_token": row["leading_token"] if step.is_scored else None,
         "top_reported_score": row["leading_score"],
     }
     unknown = (*OF_THE_LEADER, "generated_score", "constrained_score", "rank")

@@ -17,7 +17,7 @@ from inspector.diagnosis.verdict import marked
 from inspector.records.finding import Finding
 from inspector.views import unconstrained
 from inspector.views.charts import ALLOWED, BLOCKED
-from inspector.views.sight import has_scores, is_output_only, what_is_missing
+from inspector.views.sight import is_output_only, what_is_missing
 from inspector.views.tables import has_wide_gap, legible_rows, step_cells, step_labels, step_notes
 from inspector.views.tokens import inert, shading, written_label
 
@@ -56,7 +56,7 @@ def trace_view(trace: Diagnosed) -> RenderableType:
         *map(finding_view, trace.findings),
         *_beside(trace),
         Padding(_strip(trace), (1 if trace.findings else 0, 0, 1, 0), expand=False),
-        *(_steps(trace) if has_scores(trace) else []),
+        *(_steps(trace) if trace.has_scores else []),
         *([text(what_is_missing(trace), "dim")] if is_output_only(trace) else []),
     )
 

@@ -13,9 +13,9 @@ from inspector.diagnosis.pressure import field_rows, pressure_at
 from inspector.models.remote.output import Position, Scored, Token
 from inspector.records.served import Served
 from inspector.records.step import record
-from inspector.records.trace import Option, Options, server_id
+from inspector.records.trace import Option, Options, held_by, server_id
 from inspector.views import figures, tables
-from inspector.views.bars import held_by, option_bars, step_bars
+from inspector.views.bars import option_bars, step_bars
 from inspector.views.pieces import piece
 from inspector.views.sight import nats
 from inspector.views.tokens import label
@@ -137,7 +137,7 @@ def test_an_option_s_share_holds_the_true_one():
             sure = score * draw.choice([0, draw.random(), 1])
             options.append(Option(text, sure, 0.0, (score - sure) * draw.uniform(1, 3), 1.0))
         place, total = Options(0, "$", "a", tuple(options)), sum(scores.values())
-        assert holds(held_by(place), total)
+        assert holds(held_by(place.options), total)
         for row in option_bars(place).rows:
             assert holds(row.shares[0], scores[row.label] / total)
 

@@ -63,7 +63,7 @@ def _output_panel(trace: Diagnosed) -> None:
     show("beside", trace)
     token_strip(trace, "strip", step, _clicked)
     show("legend", trace)
-    if sight.has_scores(trace):
+    if trace.has_scores:
         step_views(trace, "strip", step, Look(TOP))
     with st.container(horizontal=True, vertical_alignment="center"):
         show("faint", sight.what_is_missing(trace))

@@ -149,22 +149,26 @@ class RemoteBackend:
         if has_tools:
             observed.unseen.append("the choice of a tool was not examined")
         self.context = observed.context
-        is_penalised = any(step.penalised for step in observed.steps)
         served = dataclasses.replace(
-            self._served(answer.request),
-            sight=observed.sight,
-            prompt_length=output.prompt_length,
-            refusal=answer.refusal,
-            ignored=ignored,
-            penalty=settings.penalty_of(self.server, answer.request) if is_penalised else None,
-            sampler=settings.sampler_of(self.server, answer.request),
-            stops=settings.stops_of(answer.request),
-            disagreements=tuple(observed.disagreements),
-            failure=failure,
-            unseen=tuple(observed.unseen),
+            self._as_observed(answer, observed), ignored=ignored, failure=failure
         )
         steps = [self.numbering.step(each) for each in observed.steps]
         return self._record(served, steps, observed.answer_step, ending)
+
+    def _as_observed(self, answer: Answer, observed: Observed) -> Served:
+        server, request = answer.server, answer.request
+        is_penalised = any(step.penalised for step in observed.steps)
+        return dataclasses.replace(
+            self._served(request),
+            sight=observed.sight,
+            prompt_length=answer.output.prompt_length,
+            refusal=answer.refusal,
+            penalty=settings.penalty_of(server, request) if is_penalised else None,
+            sampler=settings.sampler_of(server, request),
+            stops=settings.stops_of(request),
+            disagreements=tuple(observed.disagreements),
+            unseen=tuple(observed.unseen),
+        )
 
     def _was_ignored(self, observed: Observed, answer: Answer) -> Task[bool]:
         is_whole = answer.output.finished and not settings.stops_of(answer.request)

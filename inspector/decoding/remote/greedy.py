@@ -6,6 +6,7 @@ be a penalty, the request is sent again without one, to see whether that token i
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 
 from inspector.core.tasks import Task
 from inspector.core.text import shared_length
@@ -34,13 +35,14 @@ def hold_to_greedy(
     parting = math.inf
     if unexplained and (penalties or answer.server.may_hide_a_penalty(answer.request.settings)):
         parting = yield from _parting_without_penalties(answer, min(unexplained), max(unexplained))
+    pieces = [context.text.encode(), *(step.position.token.piece for step in steps)]
+    text, starts = b"".join(pieces), list(accumulate(map(len, pieces)))
     disagreements = []
     for index, places in unexplained.items():
         step = steps[index]
-        before = context.after(*(each.position.token for each in steps[:index])).text
         for place in places:
             token, is_allowed = step.position.listed[place].token, step.flags[place] == "1"
-            has_come = token.special or token.text in before
+            has_come = token.special or text.find(token.text.encode(), 0, starts[index]) >= 0
             is_in_reach = has_come or bool(_OF_ANY_TOKEN & penalties.keys())
             if index < parting or not is_in_reach:
                 step.flags[place] = "0"

@@ -5,9 +5,7 @@ from inspector.models.remote.bodies import Request
 from inspector.models.remote.server import Server
 from inspector.records.case import Case
 from inspector.records.served import Setting
-
-# A case's keys that only a local run reads.
-LOCAL_KEYS = ("engine", "whitespace", "key_order", "device", "precision")
+from inspector.records.settings import LOCAL_KEYS
 
 
 def penalty_of(server: Server, request: Request) -> Setting:

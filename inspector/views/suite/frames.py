@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from inspector.suite.scorecard import Change, Scorecard
 from inspector.suite.standings import Standings
-from inspector.views.suite.pressure import average, is_known, is_lower_bound
+from inspector.views.suite.pressure import average, is_known
 from inspector.views.suite.sentences import model_of
 from inspector.views.tables import frame, to_csv
 
@@ -46,7 +46,7 @@ def rows_table(scorecard: Scorecard) -> pd.DataFrame:
 
 
 def _pressure(least: float | None, scorecard: Scorecard) -> dict[str, float | None]:
-    if not is_lower_bound(scorecard):
+    if not scorecard.has_least_pressure:
         return {"content_pressure": least}
     return {
         "content_pressure": math.nan,
@@ -89,7 +89,7 @@ def pressure_table(scorecard: Scorecard) -> pd.DataFrame:
         for row in scorecard.ran
     ]
     table = frame(rows, index=numbers).rename_axis("row")
-    return table.add_suffix("_min") if is_lower_bound(scorecard) else table
+    return table.add_suffix("_min") if scorecard.has_least_pressure else table
 
 
 def accuracy_table(scorecard: Scorecard) -> pd.DataFrame:

@@ -7,18 +7,13 @@ from inspector.suite.row import Row
 from inspector.suite.scorecard import Scorecard
 
 
-def is_lower_bound(scorecard: Scorecard) -> bool:
-    """A row keeps only the least that is sure, and a server may have hidden more."""
-    return bool(scorecard.case.endpoint) and scorecard.case.mask
-
-
 def bounds_of(pressure: float, scorecard: Scorecard) -> Bounds:
-    return Bounds(pressure, math.inf if is_lower_bound(scorecard) else pressure)
+    return Bounds(pressure, math.inf if scorecard.has_least_pressure else pressure)
 
 
 def is_known(row: Row, scorecard: Scorecard) -> bool:
     """A lower bound of nothing, which a server that shows no mask gives, says nothing."""
-    return not row.error and (row.content_pressure > 0 or not is_lower_bound(scorecard))
+    return not row.error and (row.content_pressure > 0 or not scorecard.has_least_pressure)
 
 
 def average(scorecard: Scorecard) -> float | None:
