@@ -60,7 +60,7 @@ def _answered_freely(trace: Diagnosed, backend: Backend) -> Task[Evidence]:
     if not any(step.masked for step in trace.steps):
         return Evidence()
     answer = yield from backend.continue_unmasked([], trace.case.max_tokens, lambda _: False)
-    return Evidence(unconstrained=answer.text)
+    return Evidence(unconstrained=None if answer.broke_off else answer.text)
 
 
 def _with_answers(

@@ -63,7 +63,8 @@ class RemoteBackend:
         self, prefix: Sequence[int], limit: int, enough: Callable[[Continuation], bool]
     ) -> Task[Continuation]:
         if self.context is None:
-            free = self.request.unconstrained()
+            if (free := self.request.unconstrained()) == self.request:  # it is in a tool
+                return Continuation("", finished=False, broke_off=True)
             output = yield from self.server.write(free.route, free.watched(0))
             return Continuation(output.text, output.finished)
         tokens = list(self._after(prefix).tokens)
@@ -130,30 +131,38 @@ class RemoteBackend:
         self.scorer, output = Scorer(answer.server), answer.output
         watcher.token(output.text.encode(errors="replace"), 0.0)
         watcher.stage("Finding what the mask blocked")
-        has_tools = bool(self.request.body.get("tools") or self.request.body.get("functions"))
-        if has_tools and not output.called_a_tool and self.request == self.request.unconstrained():
-            self.case = self.case.replace(schema=None)  # a tool's parameters bind only its calls
-        is_masked = self.case.mask and not answer.refusal
-        constraint = self.case.constraint if is_masked else None
         ending: StopReason = "stop" if output.finished else "length"
-        failure = ""
+        failure, ignored = "", False
         try:
-            observed = yield from observe(answer, constraint, self.scorer)
+            observed, ignored = yield from self._observed(answer)
         except Stop:
             observed, ending = output_alone(answer, "the run was stopped"), "stopped"
         except InspectorError as error:
             observed, failure = output_alone(answer, "it stopped answering"), str(error)
-        ignored = bool(constraint) and (yield from self._was_ignored(observed, answer))
-        if ignored or constraint is None:
-            observed.lift_the_mask()
-        if has_tools:
-            observed.unseen.append("the choice of a tool was not examined")
         self.context = observed.context
         served = dataclasses.replace(
             self._as_observed(answer, observed), ignored=ignored, failure=failure
         )
         steps = [self.numbering.step(each) for each in observed.steps]
         return self._record(served, steps, observed.answer_step, ending)
+
+    def _observed(self, answer: Answer) -> Task[tuple[Observed, bool]]:
+        """And whether the server ignored the constraint."""
+        tools, called = self.request.tools, answer.output.tool
+        is_for_a_tool = called or (tools and self.request == self.request.unconstrained())
+        if is_for_a_tool and not (called and tools.get(called) == self.case.schema):
+            self.case = self.case.replace(schema=None)  # a tool's parameters bind only its calls
+            what = f"called {called}" if called else "called no tool"
+            return output_alone(answer, f"it {what}, and that was not examined"), False
+        constraint = self.case.constraint if self.case.mask and not answer.refusal else None
+        observed = yield from observe(answer, constraint, self.scorer)
+        is_unmasked = constraint is None or (yield from self._was_ignored(observed, answer))
+        if is_unmasked:
+            observed.lift_the_mask()
+        if tools:
+            observed.unseen.append("the choice of a tool was not examined")
+        # Most servers promise no mask for a tool's arguments.
+        return observed, is_unmasked and constraint is not None and not called
 
     def _as_observed(self, answer: Answer, observed: Observed) -> Served:
         server, request = answer.server, answer.request

@@ -44,16 +44,16 @@ def observe(answer: Answer, constraint: Constraint | None, scorer: Scorer) -> Ta
     if aligned is None or not any(each.listed for each in output.positions):
         has_tokens = any(each.listed for each in output.positions)
         why = "its tokens do not spell its text" if has_tokens else "it gave no log-probabilities"
-        return output_alone(answer, why)
+        return _without_a_mask_to_see(answer, why)
     if server.reports is None:
-        return output_alone(answer, "it does not say what its mask blocked")
+        return _without_a_mask_to_see(answer, "it does not say what its mask blocked")
     if request.has_media:
-        return output_alone(answer, "a prompt with a picture cannot be continued")
+        return _without_a_mask_to_see(answer, "a prompt with a picture cannot be continued")
     if output.reasoned and not aligned.text.start:
-        return output_alone(answer, "it did not list the tokens of its reasoning")
+        return _without_a_mask_to_see(answer, "it did not list the tokens of its reasoning")
     context = yield from server.context_of(request.route, request.body, output)
     if context is None:
-        return output_alone(answer, "it did not show the prompt that its model read")
+        return _without_a_mask_to_see(answer, "it did not show the prompt that its model read")
 
     p = list(aligned.positions)
     if server.reports == "q":
@@ -71,7 +71,12 @@ def observe(answer: Answer, constraint: Constraint | None, scorer: Scorer) -> Ta
     ]
     observed = Observed(list(free), start, "exact", context, free)
     if constraint:
-        if not _judge_exactly(observed, answer, aligned):
+        is_exact = _judge_exactly(observed, answer, aligned)
+        if output.tool and not is_exact:  # our matcher would only assume that there was a mask
+            return _without_a_mask_to_see(
+                answer, "it does not show whether it masks a tool's arguments"
+            )
+        if not is_exact:
             yield from _judge_by_matcher(observed, answer, constraint, aligned)
         else:
             observed.is_unmasked = yield from _allows_too_much(
@@ -81,7 +86,11 @@ def observe(answer: Answer, constraint: Constraint | None, scorer: Scorer) -> Ta
     return observed
 
 
-def output_alone(answer: Answer, why: str) -> Observed:
+def _without_a_mask_to_see(answer: Answer, why: str) -> Observed:
+    return output_alone(answer, f"no blocked token could be seen on this server, as {why}")
+
+
+def output_alone(answer: Answer, unseen: str) -> Observed:
     """With its log-probabilities if it has any, which may be from either side of the mask."""
     aligned = (answer.output.positions and align(answer.output)) or in_words(answer.output)
     start = aligned.text.start
@@ -90,7 +99,6 @@ def output_alone(answer: Answer, why: str) -> Observed:
         dataclasses.replace(Judged.unknown(each), is_p=False) for each in aligned.positions[start:]
     ]
     _hide_the_rest(aligned, steps, free)
-    unseen = f"no blocked token could be seen on this server, as {why}"
     return Observed(steps, start, "output", free_steps=free, unseen=[unseen])
 
 
@@ -167,7 +175,7 @@ def _judge_by_matcher(
     server, request = answer.server, answer.request
     assert observed.context
     observed.sight = "bounded"
-    if not answer.output.called_a_tool and not server.reads_constraint(request.route, request.body):
+    if not server.reads_constraint(request.route, request.body):
         observed.is_unmasked = True
         return
     positions = [step.position for step in observed.steps]

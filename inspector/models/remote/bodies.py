@@ -27,6 +27,16 @@ class Request:
         return self.route.settings(self.body)
 
     @property
+    def tools(self) -> dict[str, Any]:
+        """The parameters of each, by its name."""
+        listed = self.body.get("tools") or self.body.get("functions")
+        tools = (
+            [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+        )
+        functions = (each.get("function") or each for each in tools)
+        return {str(each.get("name")): each.get("parameters") for each in functions}
+
+    @property
     def has_media(self) -> bool:
         """A prompt's text or ids do not hold a picture, so nothing can be continued from them."""
         return _has_key(self.body, _MEDIA, within=(*PROMPT_KEYS, "content"))

@@ -84,7 +84,7 @@ class Output:
     prompt_length: int | None = None
     length: int | None = None  # in tokens, by the server's count
     reasoned: bool = False  # the server took reasoning out of the text
-    called_a_tool: bool = False  # the text is the call's arguments
+    tool: str = ""  # the one that it called first; the text is then that call's arguments
 
 
 @dataclass(frozen=True)

@@ -63,9 +63,9 @@ def message_output(message: Any, **rest: Any) -> Output:
     reasoned = any(message.get(key) for key in ("reasoning", "reasoning_content", "thinking"))
     if not (calls := message.get("tool_calls")):
         return Output(message.get("content") or "", reasoned=reasoned, **rest)
-    arguments = calls[0]["function"]["arguments"]
+    name, arguments = calls[0]["function"]["name"], calls[0]["function"]["arguments"]
     text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    return Output(text, reasoned=reasoned, called_a_tool=True, **rest)
+    return Output(text, reasoned=reasoned, tool=name, **rest)
 
 
 def read_choice(reply: Any, index: int = 0) -> Output:

@@ -1,3 +1,4 @@
+import json
 import math
 import subprocess
 import sys
@@ -101,3 +102,26 @@ def test_a_model_that_declines_did_not_ignore_the_constraint(serve):
     server.cue(Reply(200, {"choices": [declined]}), "/v1/chat/completions")
     with pytest.raises(InspectorError, match="declined to answer: No"):
         parcel(server)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "level", "headline"),
+    [
+        ("refund", '{"order": "A17"}', "unknown", "it called refund"),
+        ("weigh", '{"weight_kg": 2}', "unknown", "no blocked token could be seen"),
+        ("weigh", '{"weight_kg": 2.75}', "harmful", "The output breaks its constraint"),
+    ],
+)
+def test_a_call_is_held_only_to_its_own_tool(serve, name, arguments, level, headline):
+    server = serve()
+    call = {"function": {"name": name, "arguments": arguments}}
+    choice = {"message": {"tool_calls": [call]}, "finish_reason": "tool_calls"}
+    server.cue(Reply(200, {"choices": [choice]}), CHAT)
+    functions = [{"name": "weigh", "parameters": SCHEMA}, {"name": "refund"}]
+    body = {
+        "messages": [{"role": "user", "content": PROMPT}],
+        "tools": [{"type": "function", "function": each} for each in functions],
+    }
+    trace = inspector.run(inspector.read_request(json.dumps(body)).case, endpoint=server.address)
+    assert trace.verdict.level == level and headline in trace.verdict.headline
+    assert trace.evidence.unconstrained is None and len(server.sent(CHAT)) == 1
